@@ -1,0 +1,1 @@
+"""Design, run, review and audit AgentRun workflows."""

@@ -1,0 +1,1 @@
+"""Judges, agents, tools, the sandbox and fixtures. No Django."""
