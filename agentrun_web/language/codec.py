@@ -9,7 +9,7 @@ import json
 import math
 from typing import Any, TypeAlias
 
-from pydantic_core import from_json, to_json
+from pydantic_core import to_json
 
 Json: TypeAlias = Any
 JsonObject: TypeAlias = dict[str, Any]
@@ -32,8 +32,8 @@ def pointer_step(key: str | int) -> str:
     return "/" + str(key).replace("~", "~0").replace("/", "~1")
 
 
-def parse(source: bytes | str) -> Json:
-    """Read JSON that came from outside."""
+def parse(source: bytes | str, *, envelope: int = 0) -> Json:
+    """Read JSON that came from outside. `envelope` outer levels do not count as nesting."""
     try:
         value = json.loads(source)
     except json.JSONDecodeError as error:
@@ -45,7 +45,7 @@ def parse(source: bytes | str) -> Json:
         raise JsonError(f"nested more than {MAX_DEPTH} levels deep") from None
     except ValueError:
         raise JsonError("a number has more than 4,000 digits") from None
-    return check(value)
+    return check(value, -envelope)
 
 
 def check(value: object, depth: int = 0) -> Json:
@@ -89,4 +89,4 @@ def encode(value: Json, *, indent: int | None = None) -> bytes:
 
 
 def decode(stored: bytes | str) -> Json:
-    return from_json(stored)
+    return json.loads(stored)

@@ -1,0 +1,1 @@
+"""How this process reaches the database, and how its parts hear of changes."""

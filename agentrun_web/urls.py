@@ -1,0 +1,12 @@
+from django.urls import include, path
+
+from agentrun_web.api.health import health
+
+_PAGES = ["home", "workflows", "runs", "inbox", "settings", "people", "audit"]
+
+urlpatterns = [
+    path("healthz", health),
+    path("", include("agentrun_web.api.root")),
+    path("", include("editor.urls")),
+    *(path("", include(f"agentrun_web.pages.{area}.urls")) for area in _PAGES),
+]

@@ -1,0 +1,1 @@
+"""The workflow editor: its page, its endpoints and the canvas."""
