@@ -1,0 +1,18 @@
+"""The hash chain over a run's events. It needs no Django, so that it can be checked offline."""
+
+import hashlib
+import hmac
+
+from agentrun_web.language import codec
+
+NO_HASH = b""
+
+
+def payload_digest(key: bytes, text: bytes) -> bytes:
+    """Keyed, so that once the key is erased nobody can test guesses at what the payload was."""
+    return hmac.digest(key, text, "sha256")
+
+
+def link(previous: bytes, header: tuple[str | int, ...], digest: bytes) -> bytes:
+    """`header` is the run's id and the event's seq, time, type, label, path and request."""
+    return hashlib.sha256(previous + digest + codec.encode(header)).digest()

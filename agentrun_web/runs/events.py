@@ -1,0 +1,106 @@
+"""Reading journals."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
+
+from django.db.models import QuerySet
+
+from agentrun_web.language import codec
+from agentrun_web.language.codec import Json, JsonObject
+from agentrun_web.runs.models import EventRow, Part
+from agentrun_web.runs.payloads import Stored, join
+
+_EPOCH = datetime.fromtimestamp(0, UTC)
+_COLUMNS = ("run_id", "seq", "at_us", "type", "label", "path", "request", "digest", "hash")
+_PARTS_PER_QUERY = 500
+
+
+class Parts:
+    """The large values of the payloads being read, each fetched and decoded once."""
+
+    def __init__(self) -> None:
+        self._stored: dict[str, Stored] = {}
+        self._values: dict[str, Json] = {}
+
+    def fetch(self, holders: Iterable[tuple[str, Stored]]) -> None:
+        wanted = [
+            (run_id, digest)
+            for run_id, stored in holders
+            if stored.parts
+            for _, digest in codec.decode(stored.parts)
+            if digest not in self._stored
+        ]
+        wanted = list(dict.fromkeys(wanted))
+        for start in range(0, len(wanted), _PARTS_PER_QUERY):
+            runs, digests = zip(*wanted[start : start + _PARTS_PER_QUERY], strict=True)
+            rows = list(Part.objects.filter(run_id__in=set(runs), digest__in=digests))
+            self._stored.update((row.digest, Stored(row.parts, row.payload)) for row in rows)
+            self.fetch((row.run_id, self._stored[row.digest]) for row in rows)
+
+    def value(self, digest: str) -> Json:
+        if digest not in self._values:
+            self._values[digest] = join(self._stored[digest], self.value)
+        return self._values[digest]
+
+    def digests(self) -> set[str]:
+        return set(self._stored)
+
+
+@dataclass
+class Event:
+    run_id: str
+    seq: int
+    at_us: int
+    type: str
+    label: str
+    path: str
+    request: str
+    digest: bytes
+    hash: bytes
+    stored: Stored
+    parts: Parts
+
+    @property
+    def at(self) -> datetime:
+        return _EPOCH + timedelta(microseconds=self.at_us)
+
+    @property
+    def is_erased(self) -> bool:
+        return not self.stored.payload
+
+    @cached_property
+    def detail(self) -> JsonObject:
+        """Large values are shared between events: never change it."""
+        detail: JsonObject = {} if self.is_erased else join(self.stored, self.parts.value)
+        return detail
+
+    def to_json(self) -> JsonObject:
+        return {
+            "seq": self.seq,
+            "at": self.at.isoformat(),
+            "type": self.type,
+            "label": self.label,
+            "executionPath": self.path,
+            "detail": self.detail,
+        }
+
+
+def load(rows: QuerySet[EventRow]) -> list[Event]:
+    """The events that a query finds, with their large values."""
+    parts = Parts()
+    events = [
+        Event(*row[:-2], Stored(*row[-2:]), parts)  # type: ignore[call-arg]
+        for row in rows.values_list(*_COLUMNS, "parts", "payload")
+    ]
+    parts.fetch((event.run_id, event.stored) for event in events)
+    return events
+
+
+def events_of(run_id: str, *, after: int = 0, limit: int | None = None) -> list[Event]:
+    return load(EventRow.objects.filter(run_id=run_id, seq__gt=after).order_by("seq")[:limit])
+
+
+def event_at(run_id: str, seq: int) -> Event:
+    return load(EventRow.objects.filter(run_id=run_id, seq=seq))[0]

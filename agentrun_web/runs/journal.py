@@ -1,0 +1,207 @@
+"""Appending to a run's journal.
+
+Appending only seals an event in memory. A committer then stores the new events of all its runs in
+one transaction: at once when somebody waits for that, and otherwise within milliseconds.
+"""
+
+import asyncio
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from functools import partial
+
+from agentrun_web.interpreter.requests import Place
+from agentrun_web.language import codec
+from agentrun_web.language.codec import JsonObject
+from agentrun_web.runs import chain
+from agentrun_web.runs.batches import Batch, Closing, Receipt, Rows, store_batches
+from agentrun_web.runs.events import Event
+from agentrun_web.runs.payloads import Stored, split
+from agentrun_web.storage import writer
+
+THE_RUN = Place("", "")
+_UNHURRIED_COMMIT_S = 0.005
+
+
+class JournalLost(Exception):
+    """This process may append no more: another owns the run, or a commit failed."""
+
+
+@dataclass
+class Head:
+    """The end of a run's chain."""
+
+    run_id: str
+    key: bytes
+    seq: int = 0
+    hash: bytes = chain.NO_HASH
+    known_parts: set[str] = field(default_factory=set)
+    size: int = 0
+
+    @classmethod
+    def after(cls, past: list[Event], key: bytes) -> "Head":
+        last = past[-1]
+        size = sum(len(event.stored.payload) for event in past)
+        return cls(last.run_id, key, last.seq, last.hash, last.parts.digests(), size)
+
+    def seal(
+        self, rows: Rows, event_type: str, place: Place, detail: JsonObject, request: str = ""
+    ) -> None:
+        """Add the next event to `rows`."""
+        text = codec.encode(detail)
+        parts: dict[str, Stored] = {}
+        stored = split(detail, text, self.key, self.known_parts.__contains__, parts)
+        digest = chain.payload_digest(self.key, text)
+        self.seq += 1
+        at_us = time.time_ns() // 1000
+        header = (
+            self.run_id,
+            self.seq,
+            at_us,
+            event_type,
+            place.label,
+            place.execution_path,
+            request,
+        )
+        self.hash = chain.link(self.hash, header, digest)
+        rows.events.append((*header, digest, self.hash, *stored))
+        self.size += len(stored.payload)
+        for name, part in parts.items():
+            rows.parts.append((self.run_id, name, *part))
+            self.known_parts.add(name)
+            self.size += len(part.payload)
+
+
+class Journal:
+    def __init__(
+        self, head: Head, epoch: int, committer: "Committer", on_news: Callable[[], None]
+    ) -> None:
+        """`on_news` is called when a commit finds the run stopping, or the journal lost."""
+        self.head = head
+        self.stopping = False
+        self.lost: JournalLost | None = None
+        self._epoch = epoch
+        self._committer = committer
+        self._on_news = on_news
+        self._batch = Batch(head.run_id, epoch)
+        self._waiters: list[asyncio.Future[Receipt]] = []
+
+    def append(self, event_type: str, place: Place, detail: JsonObject, request: str = "") -> int:
+        if self.lost:
+            raise self.lost
+        self.head.seal(self._batch.rows, event_type, place, detail, request)
+        self._committer.schedule(self, urgent=False)
+        return self.head.seq
+
+    def also(self, change: Callable[[], object]) -> None:
+        """Make `change` in the transaction that stores the event just appended."""
+        self._batch.changes.append(change)
+        self._committer.schedule(self, urgent=False)
+
+    def commit(self) -> asyncio.Future[Receipt]:
+        """Done once everything appended so far is durable."""
+        if self.lost:
+            raise self.lost
+        waiter: asyncio.Future[Receipt] = asyncio.get_running_loop().create_future()
+        self._waiters.append(waiter)
+        self._committer.schedule(self, urgent=True)
+        return waiter
+
+    async def close(self, event_type: str, detail: JsonObject, change: Callable[[], bool]) -> bool:
+        """Append a last event, but only if `change` succeeds. Nothing else may append meanwhile."""
+        before = self.head
+        after = Head(before.run_id, before.key, before.seq, before.hash, set(before.known_parts))
+        self._batch.closing = Closing(Rows(), change)
+        after.seal(self._batch.closing.rows, event_type, THE_RUN, detail)
+        closed = (await self.commit()).closed
+        if closed:
+            self.lost = JournalLost("the run has been handed back")
+        return closed
+
+    def take_batch(self) -> "_Taken":
+        taken = _Taken(self, self._batch, self._waiters)
+        self._batch, self._waiters = Batch(self.head.run_id, self._epoch), []
+        return taken
+
+    def settle(self, waiters: list[asyncio.Future[Receipt]], outcome: Receipt | Exception) -> None:
+        if isinstance(outcome, Exception) or not outcome.owned:
+            cause = outcome if isinstance(outcome, Exception) else "another process owns the run"
+            self.lost = self.lost or JournalLost(cause)
+            self._on_news()
+        elif outcome.stopping and not self.stopping:
+            self.stopping = True
+            self._on_news()
+        for waiter in waiters:
+            if waiter.done():
+                continue
+            if isinstance(outcome, Receipt) and outcome.owned:
+                waiter.set_result(outcome)
+            else:
+                waiter.set_exception(self.lost or JournalLost())
+
+
+@dataclass(slots=True)
+class _Taken:
+    journal: Journal
+    batch: Batch
+    waiters: list[asyncio.Future[Receipt]]
+
+
+class Committer:
+    """Keeps one commit in flight for all the journals of an event loop."""
+
+    def __init__(self) -> None:
+        self._loop = asyncio.get_running_loop()
+        self._unsaved: dict[Journal, None] = {}
+        self._in_flight = False
+        self._hurrying = False
+        self._timer_set = False
+        self._closed = False
+
+    def schedule(self, journal: Journal, *, urgent: bool) -> None:
+        self._unsaved[journal] = None
+        if self._in_flight or self._hurrying:
+            return
+        if urgent:
+            self._hurrying = True
+            self._loop.call_soon(self._flush)
+        elif not self._timer_set:
+            self._timer_set = True
+            self._loop.call_later(_UNHURRIED_COMMIT_S, self._flush_on_time)
+
+    def close(self) -> None:
+        """Store nothing more: to the next process, what is left looks like a crash."""
+        self._closed = True
+
+    def _flush_on_time(self) -> None:
+        self._timer_set = False
+        self._flush()
+
+    def _flush(self) -> None:
+        self._hurrying = False
+        if self._in_flight or self._closed or not self._unsaved:
+            return
+        taken = []
+        for journal in self._unsaved:
+            one = journal.take_batch()
+            if journal.lost:  # storing more after a failed commit would leave a gap
+                journal.settle(one.waiters, journal.lost)
+            else:
+                taken.append(one)
+        self._unsaved = {}
+        self._in_flight = True
+        stored = writer.submit(partial(store_batches, [one.batch for one in taken]))
+        stored.add_done_callback(
+            lambda done: self._loop.call_soon_threadsafe(self._settle, taken, done)
+        )
+
+    def _settle(self, taken: list[_Taken], done: "Future[list[Receipt | Exception]]") -> None:
+        error = done.exception()
+        outcomes = [error] * len(taken) if isinstance(error, Exception) else done.result()
+        for one, outcome in zip(taken, outcomes, strict=True):
+            one.journal.settle(one.waiters, outcome)
+        self._in_flight = False
+        # After the runs that were just released, so that their next events share this commit.
+        self._hurrying = True
+        self._loop.call_soon(self._flush)

@@ -1,0 +1,59 @@
+"""Finding runs by the words in their input and output."""
+
+import unicodedata
+from collections.abc import Iterator
+
+from django.db.models import QuerySet, Value
+from django.db.models.functions import Concat
+
+from agentrun_web.language.codec import Json
+from agentrun_web.runs.models import Run, SearchText
+
+SEARCHED_CHARACTERS = 100_000
+_TITLE_CHARACTERS = 140
+
+
+def title_of(run_input: Json) -> str:
+    """The start of the input's first values, by which a person knows the run in a list."""
+    title = " ".join(_leading_text(run_input, " · ", 2 * _TITLE_CHARACTERS).split())
+    return title if len(title) <= _TITLE_CHARACTERS else title[: _TITLE_CHARACTERS - 1] + "…"
+
+
+def searchable(value: Json) -> str:
+    return _fold(_leading_text(value, "\n", SEARCHED_CHARACTERS))
+
+
+def index_input(run_id: str, text: str) -> None:
+    SearchText.objects.create(run_id=run_id, text=text)
+
+
+def index_output(run_id: str, text: str) -> None:
+    SearchText.objects.filter(run_id=run_id).update(text=Concat("text", Value("\n" + text)))
+
+
+def matching(runs: QuerySet[Run], query: str) -> QuerySet[Run]:
+    """The runs that hold every word of the query, in any letter case."""
+    for word in _fold(query).split()[:20]:
+        runs = runs.filter(search__text__contains=word[:1000])
+    return runs
+
+
+def _fold(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold().replace("\0", " ")
+
+
+def _leading_text(value: Json, separator: str, most: int) -> str:
+    pieces = []
+    for piece in _scalars(value):
+        pieces.append(piece[:most])
+        if (most := most - len(piece) - len(separator)) <= 0:
+            break
+    return separator.join(pieces).replace("\0", " ")
+
+
+def _scalars(value: Json) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for member in value.values() if isinstance(value, dict) else value:
+            yield from _scalars(member)
+    elif value not in (None, "") and not isinstance(value, bool):
+        yield str(value)

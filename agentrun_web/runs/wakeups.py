@@ -1,0 +1,22 @@
+"""How others reach a run: only its owner appends to the journal, so they leave a row."""
+
+from agentrun_web.language import codec
+from agentrun_web.language.codec import JsonObject
+from agentrun_web.runs.models import UNFINISHED, Run, Status, Wakeup
+from agentrun_web.storage import hub
+
+
+def wake(run_id: str, event_type: str, detail: JsonObject, *, stop: bool = False) -> bool:
+    """Call it inside a write. False if the run has finished, and so will never hear.
+
+    With `stop`, the run sends no call from this commit on.
+    """
+    run = Run.objects.filter(pk=run_id, status__in=UNFINISHED)
+    if not (run.update(stopping=True) if stop else run.exists()):
+        return False
+    Wakeup.objects.create(run_id=run_id, type=event_type, detail=codec.encode(detail).decode())
+    if run.filter(status=Status.WAITING).update(status=Status.QUEUED, wake_at=None):
+        hub.announce(hub.QUEUED_RUNS, hub.run_status(run_id))
+    else:
+        hub.announce(hub.run_wakeups(run_id))
+    return True

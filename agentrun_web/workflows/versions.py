@@ -1,0 +1,62 @@
+"""Finding workflows and their versions, and storing a new version."""
+
+import hashlib
+from functools import lru_cache
+
+from django.db.models import Max
+
+from agentrun_web.accounts.access import Right, require
+from agentrun_web.accounts.models import User
+from agentrun_web.interpreter.walk import Program
+from agentrun_web.language import codec
+from agentrun_web.language.codec import Json
+from agentrun_web.language.document import parse_document
+from agentrun_web.refusals import NotFound
+from agentrun_web.workflows.models import Version, Workflow
+
+
+def find_workflow(slug: str, *, by: User) -> Workflow:
+    require(by, Right.READ_RUNS)
+    workflow = Workflow.objects.filter(slug=slug).first()
+    if workflow is None:
+        raise NotFound(f'There is no workflow "{slug}".')
+    return workflow
+
+
+def find_version(workflow: Workflow, number: int | None = None) -> Version:
+    """That published version, or else the latest. Its text is loaded only when it is read."""
+    versions = workflow.versions.defer("text")
+    wanted = (
+        versions.filter(pk=workflow.latest_id) if number is None else versions.filter(number=number)
+    )
+    version = wanted.first()
+    if version is None:
+        which = "published version yet" if number is None else f"version {number}"
+        raise NotFound(f'The workflow "{workflow.slug}" has no {which}.')
+    return version
+
+
+def document_of(version: Version) -> Json:
+    return codec.decode(version.text)
+
+
+@lru_cache(maxsize=256)
+def program_of(digest: str) -> Program:
+    """The compiled form of the document with this digest."""
+    text = Version.objects.filter(digest=digest).values_list("text", flat=True)[0]
+    return Program(parse_document(codec.decode(text)))
+
+
+def unsaved_version(workflow: Workflow, document: Json, by: User | None, note: str = "") -> Version:
+    text = codec.encode(document)
+    digest = hashlib.sha256(text).hexdigest()
+    return Version(workflow=workflow, text=text.decode(), digest=digest, note=note, created_by=by)
+
+
+def store_as_latest(version: Version) -> None:
+    """Call it inside a write."""
+    workflow = version.workflow
+    version.number = (workflow.versions.aggregate(last=Max("number"))["last"] or 0) + 1
+    version.save()
+    workflow.latest = version
+    workflow.save(update_fields=["latest"])
