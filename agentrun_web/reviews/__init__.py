@@ -1,0 +1,1 @@
+"""Cases put before people, and their decisions."""

@@ -1,0 +1,91 @@
+"""Taking runs and handing them back. The functions that change rows run inside a write."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from django.db.models import Exists, F, OuterRef, QuerySet
+from django.utils import timezone
+
+from agentrun_web.interpreter.walk import Program
+from agentrun_web.language.codec import JsonObject
+from agentrun_web.runs import events, search
+from agentrun_web.runs.events import Event
+from agentrun_web.runs.models import EventRow, Run, Status, Wakeup
+from agentrun_web.storage import hub
+from agentrun_web.workflows.versions import program_of
+
+
+@dataclass
+class Claim:
+    run: Run
+    past: list[Event]
+    wakeups: list[Wakeup]
+    program: Program
+
+
+def claim_queued(most: int) -> list[Run]:
+    queued = Run.objects.filter(status=Status.QUEUED).order_by("id")
+    needed = queued.select_related("version").only(
+        "workflow_id", "is_test", "payload_key", "epoch", "stopping", "version__digest"
+    )
+    runs = list(needed[:most])
+    if runs:
+        claimed = Run.objects.filter(pk__in=[run.pk for run in runs])
+        claimed.update(status=Status.RUNNING, epoch=F("epoch") + 1)
+    for run in runs:
+        run.epoch += 1
+    return runs
+
+
+def load_claims(runs: list[Run]) -> list[Claim]:
+    ids = [run.pk for run in runs]
+    past, wakeups = defaultdict(list), defaultdict(list)
+    for event in events.load(EventRow.objects.filter(run_id__in=ids).order_by("run_id", "seq")):
+        past[event.run_id].append(event)
+    for wakeup in wakeups_of(*ids):
+        wakeups[wakeup.run_id].append(wakeup)
+    return [
+        Claim(run, past[run.pk], wakeups[run.pk], program_of(run.version.digest)) for run in runs
+    ]
+
+
+def wakeups_of(*run_ids: str) -> list[Wakeup]:
+    return list(Wakeup.objects.filter(run_id__in=run_ids).order_by("id"))
+
+
+def requeue(runs: QuerySet[Run]) -> None:
+    if runs.update(status=Status.QUEUED, wake_at=None):
+        hub.announce(hub.QUEUED_RUNS)
+
+
+def overdue_runs() -> QuerySet[Run]:
+    return Run.objects.filter(wake_at__isnull=False, wake_at__lte=timezone.now())
+
+
+def park(run_id: str, wake_at: float | None) -> bool:
+    at = None if wake_at is None else datetime.fromtimestamp(wake_at, UTC)
+    return _hand_back(run_id, status=Status.WAITING, wake_at=at)
+
+
+def finish(run_id: str, ending: JsonObject, final_seq: int, words: str) -> bool:
+    finished = _hand_back(
+        run_id,
+        status=ending["status"],
+        outcome=ending["outcome"] or "",
+        failed_step=ending.get("error", {}).get("label", ""),
+        finished_at=timezone.now(),
+        final_seq=final_seq,
+    )
+    if finished and words:
+        search.index_output(run_id, words)
+    return finished
+
+
+def _hand_back(run_id: str, **changes: object) -> bool:
+    """Fails if news for the run has arrived since its owner last looked."""
+    unread = Wakeup.objects.filter(run_id=OuterRef("pk"))
+    handed_back = Run.objects.filter(~Exists(unread), pk=run_id).update(**changes)
+    if handed_back:
+        hub.announce(hub.run_status(run_id))
+    return bool(handed_back)
