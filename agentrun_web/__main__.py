@@ -1,0 +1,3 @@
+from agentrun_web.cli.main import main
+
+main()

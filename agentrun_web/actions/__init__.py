@@ -1,0 +1,1 @@
+"""Changes that span packages, each with its permission check and audit entry."""

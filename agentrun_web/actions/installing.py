@@ -1,0 +1,15 @@
+"""What a new installation starts with."""
+
+from agentrun_web.actions.publishing import store_workflow
+from agentrun_web.connections.registry import install_defaults
+from agentrun_web.examples import EXAMPLES
+from agentrun_web.workflows.models import Workflow
+
+
+def install_first_workflow() -> None:
+    if Workflow.objects.exists():
+        return
+    install_defaults()
+    example = EXAMPLES[0]
+    workflow = Workflow(slug=example.slug, title=example.title, description=example.description)
+    store_workflow(workflow, example.document, None)

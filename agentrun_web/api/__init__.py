@@ -1,0 +1,1 @@
+"""The HTTP API. Thin: the rules are in the layers below."""

@@ -1,0 +1,81 @@
+"""What every endpoint shares: who is calling, how JSON travels, and how lists are paged."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
+
+from django.db.models import TextChoices
+from django.http import HttpRequest
+from ninja.parser import Parser
+from ninja.renderers import BaseRenderer
+from ninja.security import HttpBearer
+from pydantic import BaseModel, ConfigDict
+
+from agentrun_web.accounts.models import User
+from agentrun_web.accounts.tokens import user_of_token
+from agentrun_web.language import codec
+from agentrun_web.language.codec import JsonObject
+from agentrun_web.refusals import invalid
+from agentrun_web.storage.pool import on_pool
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+PAGE_SIZE = 100
+
+
+class ApiRequest(HttpRequest):
+    auth: User
+
+
+class Body(BaseModel):
+    """A request's body. A misspelt field is refused, not dropped."""
+
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+
+class Bearer(HttpBearer):
+    async def authenticate(self, request: HttpRequest, token: str) -> User | None:
+        return await on_pool(user_of_token, token)
+
+
+class CodecParser(Parser):
+    def parse_body(self, request: HttpRequest) -> JsonObject:
+        body: JsonObject = codec.parse(request.body, envelope=1)
+        return body
+
+
+class CodecRenderer(BaseRenderer):
+    media_type = "application/json"
+
+    def render(self, request: HttpRequest, data: Any, *, response_status: int) -> bytes:
+        return codec.encode(data)
+
+
+def pooled(view: Callable[P, T]) -> Callable[P, Awaitable[T]]:
+    """Runs a blocking endpoint on the threads that keep their database connections."""
+
+    @wraps(view)
+    async def run(*args: P.args, **kwargs: P.kwargs) -> T:
+        return await on_pool(view, *args, **kwargs)
+
+    return run
+
+
+def page(
+    request: HttpRequest, items: Sequence[JsonObject], size: int, cursor: str, key: str
+) -> JsonObject:
+    """`items` holds one more than `size` if there is a next page, which starts past `key`."""
+    following = None
+    if len(items) > size:
+        query = request.GET.copy()
+        query[cursor] = str(items[size - 1][key])
+        following = request.build_absolute_uri(f"{request.path}?{query.urlencode()}")
+    return {"items": items[:size], "next": following}
+
+
+def choice(choices: type[TextChoices], parameter: str, value: str) -> str:
+    """For filters, where an empty value means "any" and so cannot be an enum."""
+    if value not in choices.values:
+        raise invalid("", f"The query parameter {parameter} must be one of {', '.join(choices)}.")
+    return value

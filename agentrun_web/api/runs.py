@@ -1,0 +1,124 @@
+import asyncio
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+from ninja import Query, Router, Status
+from pydantic import Field
+
+from agentrun_web.accounts.models import User
+from agentrun_web.actions.cancelling import cancel_run
+from agentrun_web.actions.starting import start_run
+from agentrun_web.api.plumbing import PAGE_SIZE, ApiRequest, Body, choice, page, pooled
+from agentrun_web.language.codec import JsonObject
+from agentrun_web.runs import models, search
+from agentrun_web.runs.events import events_of
+from agentrun_web.runs.models import MOVING, Run
+from agentrun_web.runs.reading import ends_of, find_run, visible_runs
+from agentrun_web.storage import hub
+from agentrun_web.storage.pool import on_pool
+
+router = Router()
+
+_EVENTS_PER_PAGE = 1000
+_LONGEST_WAIT_S = 60
+Wait = Annotated[float, Field(ge=0, le=_LONGEST_WAIT_S)]
+
+
+class NewRun(Body):
+    input: Any
+    version: int | None = None
+    fixtures: dict[str, Any] | None = None
+
+
+@router.post("/workflows/{slug}/runs", response={201: Any})
+async def start(
+    request: ApiRequest, slug: str, body: NewRun, wait: Query[Wait] = 0
+) -> Status[JsonObject]:
+    """Start a run. A repeated `Idempotency-Key` gives the same run."""
+    run = await on_pool(
+        start_run,
+        slug,
+        body.input,
+        by=request.auth,
+        trigger="api",
+        version=body.version,
+        fixtures=body.fixtures,
+        idempotency_key=request.headers.get("Idempotency-Key", ""),
+    )
+    return Status(201, await _once_settled(run.pk, request.auth, wait))
+
+
+@router.get("/runs")
+@pooled
+def list_runs(
+    request: ApiRequest,
+    workflow: str = "",
+    status: str = "",
+    q: str = "",
+    before: str = "",
+) -> JsonObject:
+    """Newest first. `q` searches inputs and outputs."""
+    runs = search.matching(visible_runs(request.auth), q)
+    if workflow:
+        runs = runs.filter(workflow__slug=workflow)
+    if status:
+        runs = runs.filter(status=choice(models.Status, "status", status))
+    if before:
+        runs = runs.filter(pk__lt=before)
+    return page(request, _described(list(runs[: PAGE_SIZE + 1])), PAGE_SIZE, "before", "id")
+
+
+@router.get("/runs/{run_id}")
+async def read_run(request: ApiRequest, run_id: str, wait: Query[Wait] = 0) -> JsonObject:
+    """`wait` holds the reply for up to that many seconds, until the run has ended or is waiting."""
+    return await _once_settled(run_id, request.auth, wait)
+
+
+@router.get("/runs/{run_id}/events")
+@pooled
+def list_events(request: ApiRequest, run_id: str, after: int = 0) -> JsonObject:
+    run = find_run(run_id, by=request.auth)
+    events = events_of(run.pk, after=after, limit=_EVENTS_PER_PAGE + 1)
+    return page(request, [event.to_json() for event in events], _EVENTS_PER_PAGE, "after", "seq")
+
+
+@router.post("/runs/{run_id}/cancel", response={202: Any})
+@pooled
+def cancel(request: ApiRequest, run_id: str) -> Status[JsonObject]:
+    return Status(202, _described([cancel_run(run_id, by=request.auth)])[0])
+
+
+async def _once_settled(run_id: str, user: User, wait: float) -> JsonObject:
+    def read(*, even_if_moving: bool) -> JsonObject | None:
+        run = find_run(run_id, by=user)
+        return _described([run])[0] if even_if_moving or run.status not in MOVING else None
+
+    deadline = asyncio.get_running_loop().time() + wait
+    expired = not wait
+    with hub.watch(hub.run_status(run_id)) as changed:
+        while not (described := await on_pool(read, even_if_moving=expired)):
+            try:
+                async with asyncio.timeout_at(deadline):
+                    await changed.wait()
+            except TimeoutError:
+                expired = True
+            changed.clear()
+    return described
+
+
+def _described(runs: Sequence[Run]) -> list[JsonObject]:
+    ends = ends_of(runs)
+    return [
+        {
+            "id": run.pk,
+            "workflow": run.workflow.slug,
+            "version": run.version.number,
+            "status": run.status,
+            "outcome": run.outcome or None,
+            "test": run.is_test,
+            "createdAt": run.created_at,
+            "finishedAt": run.finished_at,
+            **vars(ends[run.pk]),
+        }
+        for run in runs
+    ]

@@ -1,0 +1,64 @@
+"""The commands that use the data folder: `serve`, `user add` and `token create`."""
+
+import argparse
+import json
+import os
+import sys
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any
+
+Handler = Callable[[argparse.Namespace], int]
+
+
+def add_commands(commands: "argparse._SubParsersAction[Any]") -> None:
+    serve = commands.add_parser(
+        "serve", help="serve pages, the API and WebSockets, and execute runs"
+    )
+    serve.add_argument("--host", default="127.0.0.1", help="the address to listen on")
+    serve.add_argument("--port", default=8000, type=int, help="0 takes any free port")
+    serve.set_defaults(handler=with_django("serving", "serve"))
+
+    user = commands.add_parser("user", help="manage users").add_subparsers(required=True)
+    add = user.add_parser("add", help="add a user; asks for a password on a terminal")
+    add.add_argument("name")
+    add.add_argument(
+        "--role",
+        dest="roles",
+        required=True,
+        nargs="+",
+        action="extend",
+        choices=["admin", "author", "reviewer", "auditor"],
+    )
+    add.add_argument("--json", action="store_true")
+    add.set_defaults(handler=with_django("people", "add"))
+
+    token = commands.add_parser("token", help="manage API tokens").add_subparsers(required=True)
+    create = token.add_parser("create", help="print a new API token for a user")
+    create.add_argument("name")
+    create.add_argument("--json", action="store_true")
+    create.set_defaults(handler=with_django("people", "issue_token"))
+
+
+def with_django(module: str, function: str) -> Handler:
+    """A handler from a module of this package that can be imported only once Django is set up."""
+
+    def handle(arguments: argparse.Namespace) -> int:
+        import django
+        from django.core.exceptions import ImproperlyConfigured
+
+        from agentrun_web.refusals import Refusal
+
+        os.environ["DJANGO_SETTINGS_MODULE"] = "agentrun_web.settings"
+        try:
+            django.setup()
+            handler: Handler = getattr(import_module(f"agentrun_web.cli.{module}"), function)
+            return handler(arguments)
+        except (ImproperlyConfigured, OSError, Refusal) as error:
+            if getattr(arguments, "json", False):
+                print(json.dumps({"error": str(error)}))
+            else:
+                print(f"agentrun: {error}", file=sys.stderr)
+            return 1
+
+    return handle
