@@ -63,6 +63,7 @@ INSTALLED_APPS = [
     "editor",
     "allauth",
     "allauth.account",
+    "allauth.socialaccount",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
@@ -108,6 +109,51 @@ AUTH_USER_MODEL = "accounts.User"
 AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "home"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{rule}Validator", "OPTIONS": options}
+    for rule, options in [
+        ("MinimumLength", {"min_length": 12}),
+        ("UserAttributeSimilarity", {}),
+        ("CommonPassword", {}),
+        ("NumericPassword", {}),
+    ]
+]
+ACCOUNT_ADAPTER = "agentrun_web.accounts.signing_in.AccountAdapter"
+ACCOUNT_DEFAULT_HTTP_PROTOCOL = "https" if PUBLIC_URL.startswith("https:") else "http"
+ACCOUNT_EMAIL_VERIFICATION = "none"
+ACCOUNT_LOGOUT_REDIRECT_URL = "account_login"
+ACCOUNT_RATE_LIMITS = {"login": "120/m/ip", "login_failed": "20/m/ip,5/5m/key"}
+ACCOUNT_SESSION_REMEMBER = True
+# Failed sign-ins are counted here. A small cache could be emptied by trying many names.
+CACHES = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
+        "OPTIONS": {"MAX_ENTRIES": 100_000},
+    }
+}
+_proxies = os.environ.get("AGENTRUN_PROXY_COUNT") or "0"
+if not _proxies.isdecimal():
+    raise ImproperlyConfigured("AGENTRUN_PROXY_COUNT must be a whole number, such as 1.")
+ALLAUTH_TRUSTED_PROXY_COUNT = int(_proxies)
+
+SOCIALACCOUNT_ADAPTER = "agentrun_web.accounts.single_sign_on.SingleSignOnAdapter"
+SINGLE_SIGN_ON = ""  # the provider's name, where there is one
+if _issuer := os.environ.get("AGENTRUN_OIDC_ISSUER"):
+    if not os.environ.get("AGENTRUN_OIDC_CLIENT_ID"):
+        raise ImproperlyConfigured("AGENTRUN_OIDC_ISSUER needs AGENTRUN_OIDC_CLIENT_ID too.")
+    SINGLE_SIGN_ON = os.environ.get("AGENTRUN_OIDC_NAME") or "single sign-on"
+    INSTALLED_APPS.append("allauth.socialaccount.providers.openid_connect")
+    SOCIALACCOUNT_PROVIDERS = {
+        "openid_connect": {
+            "APP": {
+                "provider_id": "oidc",
+                "name": SINGLE_SIGN_ON,
+                "client_id": os.environ["AGENTRUN_OIDC_CLIENT_ID"],
+                "secret": os.environ.get("AGENTRUN_OIDC_CLIENT_SECRET", ""),
+                "settings": {"server_url": _issuer.rstrip("/"), "oauth_pkce_enabled": True},
+            }
+        }
+    }
 
 LOGGING = {
     "version": 1,

@@ -5,6 +5,9 @@ from enum import Enum
 from agentrun_web.accounts.models import Role, User
 from agentrun_web.refusals import Forbidden
 
+# The hub's topic for any change that may take a right away, so that open sockets check again.
+ACCESS_CHANGED = "access"
+
 
 class Right(Enum):
     ADMINISTER = ("change settings or people", ())

@@ -1,28 +1,49 @@
 """API tokens."""
 
-import hashlib
 import secrets
+from datetime import datetime
 
+from agentrun_web.accounts.access import ACCESS_CHANGED, Right, may
+from agentrun_web.accounts.digests import digest
 from agentrun_web.accounts.models import Token, User
 from agentrun_web.audit import log
+from agentrun_web.refusals import NotFound
+from agentrun_web.storage import hub
 from agentrun_web.storage.writer import write
 
 
-def create_token(user: User, name: str = "", *, by: str) -> str:
+def create_token(user: User, name: str = "", *, by: str, expires_at: datetime | None = None) -> str:
     """The token itself, which cannot be read again later."""
     secret = f"agr_{secrets.token_urlsafe(32)}"
 
     def store() -> None:
-        Token.objects.create(user=user, name=name, digest=_digest(secret))
-        log.record(by, "token.created", user.username, name=name)
+        Token.objects.create(user=user, name=name, digest=digest(secret), expires_at=expires_at)
+        expiry = expires_at.isoformat() if expires_at else None
+        log.record(by, "token.created", user.username, name=name, expires_at=expiry)
 
     write(store)
     return secret
 
 
+def revoke_token(token_id: int, *, by: User) -> Token:
+    """People revoke their own tokens, and admins anyone's."""
+
+    def revoke() -> Token:
+        tokens = Token.objects.all() if may(by, Right.ADMINISTER) else by.tokens.all()
+        token = tokens.select_related("user").filter(pk=token_id).first()
+        if token is None:
+            raise NotFound("There is no such token. It may have been revoked already.")
+        token.delete()
+        log.record(by.username, "token.revoked", token.user.username, name=token.name)
+        hub.announce(ACCESS_CHANGED)
+        return token
+
+    return write(revoke)
+
+
 def user_of_token(secret: str) -> User | None:
-    return User.objects.filter(tokens__digest=_digest(secret), is_active=True).first()
-
-
-def _digest(secret: str) -> str:
-    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+    tokens = Token.objects.select_related("user").filter(digest=digest(secret))
+    for token in tokens:
+        if token.user.is_active and not token.expired:
+            return token.user
+    return None
