@@ -1,0 +1,1 @@
+"""Judges and agents, on the SDKs of the services behind them."""

@@ -1,0 +1,1 @@
+"""Tools: each kind turns arguments into a result, or raises `Failure`."""
