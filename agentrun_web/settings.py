@@ -56,6 +56,7 @@ INSTALLED_APPS = [
     "agentrun_web.accounts",
     "agentrun_web.audit",
     "agentrun_web.connections",
+    "agentrun_web.notifications",
     "agentrun_web.workflows",
     "agentrun_web.runs",
     "agentrun_web.reviews",

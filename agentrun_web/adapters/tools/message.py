@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import re
-import threading
 from urllib.parse import unquote
 
 import apprise
@@ -13,21 +12,15 @@ from agentrun_web.adapters.statuses import refused
 from agentrun_web.language.codec import Json
 from agentrun_web.language.failures import effect_failure
 
+_ONE_ADDRESS = re.compile(r"[^\s@,;:<>()\"\\]+@[^\s@,;:<>()\"\\]+")
+_CAUSE = "Socket Exception: "
 
-class _Complaints(logging.Handler):
-    """Apprise says why a message failed only in its log, where a secret must not end up."""
-
-    def __init__(self) -> None:
-        super().__init__(logging.WARNING)
-        self.of_thread = threading.local()
-
-    def emit(self, record: logging.LogRecord) -> None:
-        getattr(self.of_thread, "heard", []).append(record.getMessage())
-
-
-_complaints = _Complaints()
-logging.getLogger("apprise").addHandler(_complaints)
-logging.getLogger("apprise").propagate = False
+# Apprise gives the cause of a failure only at this level. It goes to the result, and not to our
+# log, where a secret must not end up.
+_its_log = logging.getLogger("apprise")
+_its_log.setLevel(logging.DEBUG)
+_its_log.addHandler(logging.NullHandler())
+_its_log.propagate = False
 
 
 def is_channel(url: str) -> bool:
@@ -39,23 +32,36 @@ def is_email(url: str) -> bool:
 
 
 async def send_message(url: str, args: Json, idempotency_key: str) -> Json:
-    await asyncio.to_thread(_deliver, url, args)
+    await asyncio.to_thread(deliver, url, args.get("subject", ""), args["text"], args.get("to"))
     return {"sent": True}
 
 
-def _deliver(url: str, args: Json) -> None:
+def deliver(url: str, subject: str, text: str, to: str | None = None) -> None:
+    """`to` takes the place of an email channel's own recipients."""
     channel = apprise.Apprise.instantiate(url)
     if channel is None:
         raise refused("The channel's address is not one that Apprise understands.")
-    if "to" in args:
-        if not is_email(url) or not re.fullmatch(r"[^\s@,;<>\"]+@[^\s@,;<>\"]+", args["to"]):
+    if not text.strip():
+        raise refused("The message has no text.")
+    if to is not None:
+        if not is_email(url) or not to.isprintable() or not _ONE_ADDRESS.fullmatch(to):
             raise refused('"to" must be one email address, on an email channel.')
-        channel.targets = [(False, args["to"])]  # type: ignore[attr-defined]
-    heard = _complaints.of_thread.heard = list[str]()
-    sender = apprise.Apprise(channel)
-    subject = " ".join(args.get("subject", "").split())
-    if not sender.notify(args["text"], subject, body_format=apprise.NotifyFormat.TEXT):
-        why = Redactor(re.split(r"[/:@?&=]", f"{url}/{unquote(url)}")).text(" ".join(heard))
-        raise effect_failure(
-            "connection", f"The message was not confirmed. {why}", may_have_acted=True
-        )
+        channel.targets = [(False, to)]  # type: ignore[attr-defined]
+    with apprise.Apprise(channel).notify(
+        text,
+        " ".join(subject.split()),
+        body_format=apprise.NotifyFormat.TEXT,
+        interpret_escapes=False,
+        log_level=logging.DEBUG,
+    ) as result:
+        if result:
+            return
+        said = [
+            line.message.removeprefix(_CAUSE).rstrip(".")
+            for line in result.logs()
+            if line.level in ("WARNING", "ERROR") or line.message.startswith(_CAUSE)
+        ]
+    # Any part of a chat address may be its token.
+    secrets = [channel.password or ""] if is_email(url) else re.split(r"[/:@?&=]", url)
+    why = Redactor([*secrets, *map(unquote, secrets)]).text(": ".join(said))
+    raise effect_failure("connection", f"The message was not confirmed. {why}", may_have_acted=True)
