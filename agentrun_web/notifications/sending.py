@@ -1,4 +1,4 @@
-"""Empties the outbox. A notice is leased before it is sent, so a crash repeats it, never loses it."""
+"""Empties the outbox. A notice is leased first, so a crash may repeat it but cannot lose it."""
 
 from collections.abc import Callable, Iterable
 from datetime import datetime, timedelta

@@ -88,25 +88,29 @@ def _html(content: bytes) -> Iterator[_Section]:
     from bs4 import BeautifulSoup, CData, NavigableString, Tag
 
     page = BeautifulSoup(content, "html.parser")
-    title = " ".join(page.title.get_text().split()) if page.title else ""
+    title = _heading(page.title.get_text()) if page.title else ""
     blocks, pieces = set(_BLOCKS.split()), list[str]()
     pending: list[object] = [page]
     while pending:
         node = pending.pop()
         if type(node) in (NavigableString, CData):
-            pieces.append(re.sub(r"\s+", " ", str(node)))
+            pieces.append(re.sub(r"[\s\0]+", " ", str(node)))
         elif type(node) is str:
             pieces.append(node)
         elif not isinstance(node, Tag) or node.name in ("title", "nav", "noscript", "template"):
             continue
         elif re.fullmatch("h[1-6]", node.name):
             yield title, "", re.sub(" *\n *", "\n", "".join(pieces))
-            title, pieces = " ".join(node.get_text().split()), []
+            title, pieces = _heading(node.get_text()), []
         else:
-            ending = {"br": "\n", "li": "\n", "tr": "\n", "td": " ", "th": " "}.get(node.name, "")
+            start = {"br": "\n", "li": "\n", "tr": "\n", "td": " ", "th": " "}.get(node.name, "")
             edge = "\n\n" if node.name in blocks else ""
-            pending += [edge + ending, *reversed(node.contents), edge]
+            pending += [edge, *reversed(node.contents), edge + start]
     yield title, "", re.sub(" *\n *", "\n", "".join(pieces))
+
+
+def _heading(text: str) -> str:
+    return " ".join(text.replace("\0", " ").split())
 
 
 def _pdf(content: bytes) -> Iterator[_Section]:
@@ -136,6 +140,7 @@ def _table(content: bytes) -> Iterator[_Section]:
 
 
 def _rows(text: str) -> list[tuple[int, list[str]]]:
+    csv.field_size_limit(MOST_FILE_BYTES)  # one cell may hold a whole article
     if declared := re.match(r"sep=(.)\n", text):
         delimiter, text = declared[1], text[declared.end() :]
     else:
