@@ -3,10 +3,12 @@ import json
 import sys
 from getpass import getpass
 
+from django.conf import settings
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 
 from agentrun_web.accounts.models import Role, User
+from agentrun_web.accounts.passwords import reset_link
 from agentrun_web.accounts.tokens import create_token
 from agentrun_web.accounts.users import add_user
 from agentrun_web.audit.log import COMMAND_LINE
@@ -28,13 +30,26 @@ def add(arguments: argparse.Namespace) -> int:
 
 
 def issue_token(arguments: argparse.Namespace) -> int:
-    migrate()
-    user = User.objects.filter(username__iexact=arguments.name, is_active=True).first()
-    if user is None:
-        raise NotFound(f'There is no active user "{arguments.name}". Try `agentrun user add`.')
+    user = _active_user(arguments.name)
     token = create_token(user, by=COMMAND_LINE)
     print(json.dumps({"name": user.username, "token": token}) if arguments.json else token)
     return 0
+
+
+def password_link(arguments: argparse.Namespace) -> int:
+    link = settings.PUBLIC_URL + reset_link(_active_user(arguments.name).pk, by=None)
+    if arguments.json:
+        print(json.dumps({"link": link}))
+    else:
+        print(f"Open this on your server within 24 hours, to choose a password:\n{link}")
+    return 0
+
+
+def _active_user(name: str) -> User:
+    migrate()
+    if user := User.objects.filter(username__iexact=name, is_active=True).first():
+        return user
+    raise NotFound(f'There is no active user "{name}". Try `agentrun user add`.')
 
 
 def _ask_password() -> str | None:

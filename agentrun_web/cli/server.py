@@ -32,6 +32,10 @@ def add_commands(commands: "argparse._SubParsersAction[Any]") -> None:
     )
     add.add_argument("--json", action="store_true")
     add.set_defaults(handler=with_django("people", "add"))
+    reset = user.add_parser("password-link", help="print a link with which to set a new password")
+    reset.add_argument("name")
+    reset.add_argument("--json", action="store_true")
+    reset.set_defaults(handler=with_django("people", "password_link"))
 
     token = commands.add_parser("token", help="manage API tokens").add_subparsers(required=True)
     create = token.add_parser("create", help="print a new API token for a user")
