@@ -39,7 +39,7 @@ def models_from_environment() -> Models:
         return bind(agent), []
 
     async def run_node(request: NodeRequest) -> Json:
-        return await BoundAgent(equip).run(request, _Unrecorded())
+        return await BoundAgent(equip).run(request, UnrecordedJournal())
 
     async def run_judge(request: JudgeRequest) -> JsonObject:
         model = bind(judge)
@@ -71,7 +71,7 @@ def _variable(name: str) -> str:
     return os.environ.get(name, "").strip()
 
 
-class _Unrecorded:
+class UnrecordedJournal:
     async def turn(
         self,
         detail: JsonObject,

@@ -39,7 +39,7 @@ def about(title: str, description: str, role: Role | None = None, **options: Any
     return Field(title=title, description=description, json_schema_extra=extra, **options)
 
 
-def _whole(value: object) -> object:
+def whole_if_possible(value: object) -> object:
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
@@ -50,8 +50,8 @@ Omittable: TypeAlias = Annotated[
 Text: TypeAlias = Annotated[str, Field(pattern=NOT_BLANK)]
 Number: TypeAlias = int | float
 Positive: TypeAlias = Annotated[float, Field(gt=0)]
-Whole: TypeAlias = Annotated[int, BeforeValidator(_whole)]
-Count: TypeAlias = Annotated[int, Field(ge=1), BeforeValidator(_whole)]
+Whole: TypeAlias = Annotated[int, BeforeValidator(whole_if_possible)]
+Count: TypeAlias = Annotated[int, Field(ge=1), BeforeValidator(whole_if_possible)]
 Formula: TypeAlias = Json
 
 _RESULT_NAME = ("Save as", "The name under which later steps find the result.", "key")
@@ -101,6 +101,6 @@ class JudgeOptions(Model):
         about("Evidence", "Whether the judge gives evidence for its answers."),
     ] = None
     timeout_ms: Annotated[
-        Omittable[Annotated[int, Field(ge=1, le=120_000), BeforeValidator(_whole)]],
+        Omittable[Annotated[int, Field(ge=1, le=120_000), BeforeValidator(whole_if_possible)]],
         about("Time limit (milliseconds)", "How long the judge may take.", alias="timeoutMs"),
     ] = None

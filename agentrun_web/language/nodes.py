@@ -5,7 +5,7 @@ Titles and docstrings are shown in the editor.
 
 from typing import TYPE_CHECKING, Annotated, Literal, TypeAlias, Union
 
-from pydantic import Discriminator, Tag
+from pydantic import BeforeValidator, Discriminator, Tag
 from typing_extensions import TypeAliasType
 
 from agentrun_web.language.call_steps import Call, ExecutorCall, FileArtifact, ShellCall, ToolCall
@@ -26,6 +26,7 @@ from agentrun_web.language.fields import (
     Step,
     Text,
     about,
+    whole_if_possible,
 )
 from agentrun_web.language.model_steps import (
     Agent,
@@ -197,7 +198,9 @@ class Document(Model, title="Workflow"):
         Omittable[str],
         about("JSON Schema", "For completion in a text editor.", "ignored", alias="$schema"),
     ] = None
-    v: Annotated[Literal[2], about("Format", "Always 2.", "ignored")]
+    v: Annotated[
+        Literal[2], BeforeValidator(whole_if_possible), about("Format", "Always 2.", "ignored")
+    ]
     name: Annotated[Text, about("Name", "What this workflow is called.")]
     schemas: Annotated[dict[str, JsonObject], about("Schemas", "JSON Schemas, by id.")]
     input: Annotated[Omittable[Input], about("Input", "What a run starts with.")] = None

@@ -1,7 +1,7 @@
 """Conditions. Each model's title and docstring are shown in the editor."""
 
 from functools import cache
-from typing import TYPE_CHECKING, Annotated, Literal, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Literal, TypeAlias, get_args
 
 from pydantic import Field, TypeAdapter
 from typing_extensions import TypeAliasType
@@ -175,6 +175,10 @@ else:
     Predicate = TypeAliasType(
         "Predicate", Annotated[AnyPredicate, Field(discriminator="predicate")]
     )
+
+PREDICATES: dict[str, type[AnyPredicate]] = {
+    get_args(model.__annotations__["predicate"])[0]: model for model in get_args(AnyPredicate)
+}
 
 
 @cache
