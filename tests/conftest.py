@@ -8,6 +8,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 from playwright.sync_api import expect, sync_playwright
 
+from tests.support.bank import Bank
 from tests.support.server import Server, seed
 
 settings.register_profile(
@@ -80,6 +81,12 @@ def server(start_module_server):
 @pytest.fixture
 def api(server):
     return server.api()
+
+
+@pytest.fixture
+def bank():
+    with Bank() as bank:
+        yield bank
 
 
 @pytest.fixture(scope="module")

@@ -29,6 +29,12 @@ class ListedModel:
     model: BoundModel
     uses: list[str]
     grant: Grant
+    connection_id: int | None = None
+    """None for a model that the environment names."""
+
+    @property
+    def key(self) -> str:
+        return str(self.connection_id or self.uses[0])
 
 
 @dataclass(slots=True)
@@ -97,7 +103,10 @@ def _read(generation: int) -> Catalog:
         tools[tool.name] = bound, _grant(tool, connection)
     models = [
         ListedModel(
-            _bind_model(one, secrets[pk], limiters[pk], redactor), one.config["uses"], _grant(one)
+            _bind_model(one, secrets[pk], limiters[pk], redactor),
+            one.config["uses"],
+            _grant(one),
+            pk,
         )
         for pk, one in connections.items()
         if one.is_model

@@ -110,3 +110,29 @@ class Setting(models.Model):
 
     name = models.CharField(primary_key=True, max_length=200)
     value: Any = _json(dict)
+
+
+class DaySpend(models.Model):
+    """What one workflow has spent on models on one day, by UTC, and what people have added."""
+
+    workflow_id = models.PositiveBigIntegerField()
+    day = models.DateField()
+    calls = models.PositiveBigIntegerField(default=0)
+    usd = models.FloatField(default=0)
+    added_calls = models.PositiveBigIntegerField(default=0)
+    added_usd = models.FloatField(default=0)
+    asking_run = models.CharField(max_length=40, blank=True)
+    """The one run that has asked a person for more. Others that need more wait for it."""
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["day", "workflow_id"], name="one_spend_per_day")
+        ]
+
+
+class BudgetWaiter(models.Model):
+    """A run that waits while another asks for more of the day's budget."""
+
+    id = models.CharField(primary_key=True, max_length=40)
+    run_id = models.CharField(max_length=40)
+    spend = models.ForeignKey(DaySpend, models.CASCADE, related_name="+")

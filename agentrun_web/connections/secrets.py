@@ -13,7 +13,7 @@ KEY_FILE = "secrets.key"
 
 
 def seal(connection: Connection, secret: str) -> str:
-    return _keys().encrypt(codec.encode([_owner(connection), secret])).decode() if secret else ""
+    return keys().encrypt(codec.encode([_owner(connection), secret])).decode() if secret else ""
 
 
 def unseal(connection: Connection) -> str | None:
@@ -21,7 +21,7 @@ def unseal(connection: Connection) -> str | None:
     if not connection.sealed_secret:
         return ""
     try:
-        owner, secret = codec.decode(_keys().decrypt(connection.sealed_secret))
+        owner, secret = codec.decode(keys().decrypt(connection.sealed_secret))
     except InvalidToken:
         return None
     return str(secret) if owner == _owner(connection) else None
@@ -32,7 +32,7 @@ def _owner(connection: Connection) -> str:
 
 
 @cache
-def _keys() -> MultiFernet:
+def keys() -> MultiFernet:
     """The first line seals, and any line may unseal."""
     lines = stored_key(KEY_FILE, lambda: Fernet.generate_key().decode()).split()
     return MultiFernet(Fernet(line) for line in lines)

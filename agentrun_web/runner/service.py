@@ -62,6 +62,7 @@ class Runner:
         for stretch in self._stretches:
             stretch.drain()
         if self._tasks:
+            logger.warning("Stopping, once the calls in flight have been answered")
             await asyncio.wait(self._tasks, timeout=_DRAIN_S)
         self._committer.close()
         await registry.close()

@@ -7,66 +7,127 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     initial = True
 
-    dependencies = [
-    ]
+    dependencies = []
 
     operations = [
         migrations.CreateModel(
-            name='Connection',
+            name="Connection",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('name', models.CharField(max_length=100)),
-                ('kind', models.CharField(choices=[('system_one', 'Jev or System One'), ('anthropic', 'Anthropic'), ('openai', 'OpenAI'), ('google', 'Google'), ('openai_compatible', 'OpenAI-compatible server'), ('http_agent', 'Your own agent, over HTTP'), ('python_agent', 'Your own agent, in Python'), ('http', 'Web service'), ('mcp', 'MCP server'), ('python', 'Python functions'), ('knowledge', 'Knowledge search'), ('message', 'Message channel')], max_length=20)),
-                ('url', models.TextField(blank=True)),
-                ('config', agentrun_web.connections.models.JsonText(default=dict)),
-                ('sealed_secret', models.TextField(blank=True)),
-                ('at_once', models.PositiveIntegerField(default=256)),
-                ('per_minute', models.PositiveIntegerField(null=True)),
-                ('only_for', agentrun_web.connections.models.JsonText(default=list)),
-                ('is_limited', models.BooleanField(default=False)),
-                ('revision', models.PositiveIntegerField(default=0)),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=100)),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("system_one", "Jev or System One"),
+                            ("anthropic", "Anthropic"),
+                            ("openai", "OpenAI"),
+                            ("google", "Google"),
+                            ("openai_compatible", "OpenAI-compatible server"),
+                            ("http_agent", "Your own agent, over HTTP"),
+                            ("python_agent", "Your own agent, in Python"),
+                            ("http", "Web service"),
+                            ("mcp", "MCP server"),
+                            ("python", "Python functions"),
+                            ("knowledge", "Knowledge search"),
+                            ("message", "Message channel"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                ("url", models.TextField(blank=True)),
+                ("config", agentrun_web.connections.models.JsonText(default=dict)),
+                ("sealed_secret", models.TextField(blank=True)),
+                ("at_once", models.PositiveIntegerField(default=256)),
+                ("per_minute", models.PositiveIntegerField(null=True)),
+                ("only_for", agentrun_web.connections.models.JsonText(default=list)),
+                ("is_limited", models.BooleanField(default=False)),
+                ("revision", models.PositiveIntegerField(default=0)),
             ],
         ),
         migrations.CreateModel(
-            name='Setting',
+            name="Setting",
             fields=[
-                ('name', models.CharField(max_length=200, primary_key=True, serialize=False)),
-                ('value', agentrun_web.connections.models.JsonText(default=dict)),
+                ("name", models.CharField(max_length=200, primary_key=True, serialize=False)),
+                ("value", agentrun_web.connections.models.JsonText(default=dict)),
             ],
         ),
         migrations.CreateModel(
-            name='Tool',
+            name="Tool",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('name', models.CharField(max_length=100, unique=True)),
-                ('description', models.TextField(blank=True)),
-                ('config', agentrun_web.connections.models.JsonText(default=dict)),
-                ('args_schema', agentrun_web.connections.models.JsonText(default=dict)),
-                ('result_schema', agentrun_web.connections.models.JsonText(default=dict)),
-                ('safety', models.CharField(choices=[('read_only', 'Read-only'), ('repeatable', 'Repeatable'), ('acts', 'Acts')], default='acts', max_length=12)),
-                ('needs_approval', models.BooleanField(default=False)),
-                ('approval_queue', models.CharField(blank=True, max_length=100)),
-                ('only_for', agentrun_web.connections.models.JsonText(default=list)),
-                ('is_limited', models.BooleanField(default=False)),
-                ('revision', models.PositiveIntegerField(default=0)),
-                ('connection', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='tools', to='connections.connection')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=100, unique=True)),
+                ("description", models.TextField(blank=True)),
+                ("config", agentrun_web.connections.models.JsonText(default=dict)),
+                ("args_schema", agentrun_web.connections.models.JsonText(default=dict)),
+                ("result_schema", agentrun_web.connections.models.JsonText(default=dict)),
+                (
+                    "safety",
+                    models.CharField(
+                        choices=[
+                            ("read_only", "Read-only"),
+                            ("repeatable", "Repeatable"),
+                            ("acts", "Acts"),
+                        ],
+                        default="acts",
+                        max_length=12,
+                    ),
+                ),
+                ("needs_approval", models.BooleanField(default=False)),
+                ("approval_queue", models.CharField(blank=True, max_length=100)),
+                ("only_for", agentrun_web.connections.models.JsonText(default=list)),
+                ("is_limited", models.BooleanField(default=False)),
+                ("revision", models.PositiveIntegerField(default=0)),
+                (
+                    "connection",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="tools",
+                        to="connections.connection",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Article',
+            name="Article",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('name', models.CharField(max_length=255)),
-                ('passages', agentrun_web.connections.models.JsonText(default=list)),
-                ('passage_count', models.PositiveIntegerField()),
-                ('added_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('connection', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='articles', to='connections.connection')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=255)),
+                ("passages", agentrun_web.connections.models.JsonText(default=list)),
+                ("passage_count", models.PositiveIntegerField()),
+                ("added_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "connection",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="articles",
+                        to="connections.connection",
+                    ),
+                ),
             ],
             options={
-                'constraints': [models.UniqueConstraint(fields=('connection', 'name'), name='one_article_per_name')],
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("connection", "name"), name="one_article_per_name"
+                    )
+                ],
             },
         ),
     ]

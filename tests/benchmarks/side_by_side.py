@@ -1,0 +1,78 @@
+"""Runs our engine and the peers on the same workloads, taking turns, and prints the ratios.
+
+The peers' script is ../shared/tools/peers.py. Its libraries go into an environment of their own.
+"""
+
+import argparse
+import json
+import os
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import tomllib
+from collections import defaultdict
+
+from tests.support.shared import REPOSITORY, SHARED
+
+PEERS = SHARED / "tools" / "peers.py"
+FOLDER = REPOSITORY / ".bench"
+NAMES = {"agentrun": "AgentRun Web", "langgraph-sqlite": "LangGraph", "dbos-sqlite-wal": "DBOS"}
+WORKLOADS = ["chain", "chain-1000", "many", "fanout", "io", "bigstate", "resume"]
+
+
+def peers_python():
+    python = FOLDER / "peers" / "bin" / "python"
+    if not python.exists():
+        subprocess.run([sys.executable, "-m", "venv", FOLDER / "peers"], check=True)
+    header = re.search(r"# /// script\n(.*?)# ///", PEERS.read_text(), re.DOTALL)[1]
+    needed = tomllib.loads(re.sub(r"(?m)^# ?", "", header))["dependencies"]
+    subprocess.run([python, "-m", "pip", "install", "--quiet", *needed], check=True)
+    return python
+
+
+def one_round(python, workload):
+    with tempfile.TemporaryDirectory(dir=FOLDER) as folder:
+        ours = [sys.executable, "-m", "tests.benchmarks.engine", workload]
+        theirs = [python, PEERS, "--workloads", workload, "--repeat", "1", "--directory", folder]
+        for command in (ours, theirs):
+            output = subprocess.check_output(
+                command, env=os.environ | {"AGENTRUN_DATA_DIR": folder}
+            )
+            yield from map(json.loads, output.splitlines())
+
+
+def report(workload, rows):
+    seconds = defaultdict(list)
+    for row in rows:
+        if "error" in row:
+            sys.exit(f"{row['peer']} on {workload}: {row['error']}")
+        seconds[row["peer"]].append(
+            row["resume_ms"] / 1000 if "resume_ms" in row else row["wall_s"]
+        )
+    ours, *theirs = (statistics.median(seconds[peer]) for peer in NAMES)
+    cells = [f"{ours:.3f} s", *(f"{peer:.3f} s ({peer / ours:.1f}×)" for peer in theirs)]
+    disk = statistics.median(row["disk_growth_mb"] for row in rows if row["peer"] == "agentrun")
+    print(f"| {workload} | {' | '.join(cells)} | {disk:.1f} MB |", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("workloads", nargs="*", default=WORKLOADS)
+    parser.add_argument("--rounds", type=int, default=3)
+    options = parser.parse_args()
+    if not PEERS.exists():
+        sys.exit(f"The peers' script is missing: {PEERS}")
+    FOLDER.mkdir(exist_ok=True)
+    python = peers_python()
+    print(f"Medians of {options.rounds} rounds; in brackets, how many times faster we are.\n")
+    print(f"| Workload | {' | '.join(NAMES.values())} | Our disk |\n|---|---|---|---|---|")
+    for workload in options.workloads:
+        report(
+            workload, [row for _ in range(options.rounds) for row in one_round(python, workload)]
+        )
+
+
+if __name__ == "__main__":
+    main()
