@@ -1,4 +1,3 @@
-import asyncio
 from collections.abc import Sequence
 from typing import Annotated, Any
 
@@ -12,9 +11,8 @@ from agentrun_web.api.plumbing import PAGE_SIZE, ApiRequest, Body, choice, page,
 from agentrun_web.language.codec import JsonObject
 from agentrun_web.runs import models, search
 from agentrun_web.runs.events import events_of
-from agentrun_web.runs.models import MOVING, Run
-from agentrun_web.runs.reading import ends_of, find_run, visible_runs
-from agentrun_web.storage import hub
+from agentrun_web.runs.models import Run
+from agentrun_web.runs.reading import ends_of, find_run, once_settled, visible_runs
 from agentrun_web.storage.pool import on_pool
 
 router = Router()
@@ -89,21 +87,7 @@ def cancel(request: ApiRequest, run_id: str) -> Status[JsonObject]:
 
 
 async def _once_settled(run_id: str, user: User, wait: float) -> JsonObject:
-    def read(*, even_if_moving: bool) -> JsonObject | None:
-        run = find_run(run_id, by=user)
-        return _described([run])[0] if even_if_moving or run.status not in MOVING else None
-
-    deadline = asyncio.get_running_loop().time() + wait
-    expired = not wait
-    with hub.watch(hub.run_status(run_id)) as changed:
-        while not (described := await on_pool(read, even_if_moving=expired)):
-            try:
-                async with asyncio.timeout_at(deadline):
-                    await changed.wait()
-            except TimeoutError:
-                expired = True
-            changed.clear()
-    return described
+    return (await on_pool(_described, [await once_settled(run_id, wait, by=user)]))[0]
 
 
 def _described(runs: Sequence[Run]) -> list[JsonObject]:

@@ -111,10 +111,74 @@ class Wakeup(models.Model):
 
 
 class SearchText(models.Model):
-    """The words of a run's input and output."""
+    """The words of a run's input and output. Its id is its row in the word index."""
 
-    run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="search")
+    run = models.OneToOneField(Run, models.CASCADE, related_name="search")
     text = models.TextField()
+    catalogued = models.BooleanField(default=False)
+    """The run has finished, and is in the word index and the tallies."""
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["id"], name="uncatalogued", condition=models.Q(catalogued=False))
+        ]
+
+
+class DayTally(models.Model):
+    """The finished runs that began on one day (UTC) and ended in the same way."""
+
+    workflow = models.ForeignKey(Workflow, models.CASCADE, related_name="+", db_index=False)
+    day = models.DateField()
+    is_test = models.BooleanField()
+    trigger = models.CharField(max_length=20)
+    status = models.CharField(max_length=12, choices=Status)
+    outcome = models.TextField()
+    failed_step = models.TextField()
+    runs = models.PositiveIntegerField(default=0)
+    seconds = models.FloatField(default=0)
+    cost_usd = models.FloatField(default=0)
+
+    class Meta:
+        indexes = [models.Index(fields=["workflow", "day"], name="tally_by_day")]
+
+
+class PathTally(models.Model):
+    """How many of a version's finished real runs reached each node, by JSON Pointer."""
+
+    version = models.OneToOneField(Version, models.CASCADE, primary_key=True, related_name="+")
+    counts = models.JSONField(default=dict)
+
+
+class Rerun(models.Model):
+    """Links a retry or a fork to the run that it was made from."""
+
+    run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="rerun_of")
+    source = models.ForeignKey(Run, models.CASCADE, related_name="reruns")
+    is_retry = models.BooleanField()
+    last_reused = models.PositiveIntegerField()
+    """The events after the first, up to this one, are copies of the source's."""
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["source"], condition=models.Q(is_retry=True), name="one_retry_per_failure"
+            )
+        ]
+
+
+class Erasure(models.Model):
+    run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="erasure")
+    at = models.DateTimeField(default=timezone.now)
+    by = models.CharField(max_length=150)
+    on_request = models.BooleanField()
+    """Otherwise the workflow's retention period had passed."""
+
+
+class Retention(models.Model):
+    """A workflow with no such row keeps its runs' data for ever."""
+
+    workflow = models.OneToOneField(Workflow, models.CASCADE, primary_key=True, related_name="+")
+    days = models.PositiveIntegerField()
 
 
 class Listener(models.Model):

@@ -1,5 +1,6 @@
 """Which runs a person may see, and what came of them."""
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -10,7 +11,9 @@ from agentrun_web.accounts.models import User
 from agentrun_web.language.codec import Json, JsonObject
 from agentrun_web.refusals import NotFound
 from agentrun_web.runs import events
-from agentrun_web.runs.models import EventRow, Run
+from agentrun_web.runs.models import MOVING, EventRow, Run
+from agentrun_web.storage import hub
+from agentrun_web.storage.pool import on_pool
 
 
 @dataclass
@@ -33,6 +36,20 @@ def find_run(run_id: str, *, by: User) -> Run:
     run = visible_runs(by).filter(pk=run_id).first()
     if run is None:
         raise NotFound("There is no such run.")
+    return run
+
+
+async def once_settled(run_id: str, wait_s: float, *, by: User) -> Run:
+    """The run once it has ended or is waiting, or as it is after `wait_s`."""
+    deadline = asyncio.get_running_loop().time() + wait_s
+    with hub.watch(hub.run_status(run_id)) as changed:
+        while (run := await on_pool(find_run, run_id, by=by)).status in MOVING and wait_s:
+            try:
+                async with asyncio.timeout_at(deadline):
+                    await changed.wait()
+            except TimeoutError:
+                wait_s = 0
+            changed.clear()
     return run
 
 

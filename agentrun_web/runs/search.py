@@ -3,10 +3,11 @@
 import unicodedata
 from collections.abc import Iterator
 
-from django.db.models import QuerySet, Value
+from django.db.models import Exists, OuterRef, Q, QuerySet, Value
 from django.db.models.functions import Concat
 
 from agentrun_web.language.codec import Json
+from agentrun_web.runs import word_index
 from agentrun_web.runs.models import Run, SearchText
 
 SEARCHED_CHARACTERS = 100_000
@@ -33,9 +34,14 @@ def index_output(run_id: str, text: str) -> None:
 
 def matching(runs: QuerySet[Run], query: str) -> QuerySet[Run]:
     """The runs that hold every word of the query, in any letter case."""
-    for word in _fold(query).split()[:20]:
-        runs = runs.filter(search__text__contains=word[:1000])
-    return runs
+    words = [word[:1000] for word in _fold(query).split()[:20]]
+    if not words:
+        return runs
+    texts = SearchText.objects.filter(*(Q(text__contains=word) for word in words))
+    if few := word_index.candidates(words):
+        return runs.filter(pk__in=texts.filter(pk__in=few).values("run_id"))
+    # Words so common that reading the newest runs first soon fills a page.
+    return runs.filter(Exists(texts.filter(run_id=OuterRef("pk"))))
 
 
 def _fold(text: str) -> str:

@@ -1,0 +1,57 @@
+"""A full-text index of three-character runs, which narrows a search to the texts worth reading.
+
+It needs no word breaks, so it serves every script. Call what changes it inside a write.
+"""
+
+import re
+from collections.abc import Iterable
+
+from django.db import connection
+from django.db.models.expressions import RawSQL
+
+_MOST_CANDIDATES = 4000
+_MOST_TRIGRAMS = 60
+_HITS = "SELECT rowid FROM runs_words WHERE runs_words MATCH %s"
+_NOT_INDEXED_YET = "SELECT id FROM runs_searchtext WHERE NOT catalogued"
+# Chinese, Japanese and Korean words are often shorter than three characters. Spaces lengthen them.
+_BESIDE_WIDE_CHARACTERS = re.compile(r"(?=[^\0-\u2e7f])|(?<=[^\0-\u2e7f])")
+
+
+def add(texts: Iterable[tuple[int, str]]) -> None:
+    _for_each("INSERT INTO runs_words (rowid, text) VALUES (%s, %s)", texts)
+
+
+def remove(texts: Iterable[tuple[int, str]]) -> None:
+    """The texts must be those that were added. Their traces stay on disk until `compact`."""
+    _for_each("INSERT INTO runs_words (runs_words, rowid, text) VALUES ('delete', %s, %s)", texts)
+
+
+def compact() -> None:
+    with connection.cursor() as cursor:
+        cursor.execute("INSERT INTO runs_words (runs_words) VALUES ('optimize')")
+
+
+def candidates(words: list[str]) -> RawSQL | None:
+    """The ids of the texts that may hold all the words, or None if those are many."""
+    trigrams = dict.fromkeys(
+        spaced[start : start + 3].replace('"', '""')
+        for spaced in map(_spaced, words)
+        for start in range(len(spaced) - 2)
+    )
+    if not trigrams:
+        return None
+    expression = " ".join(f'"{trigram}"' for trigram in list(trigrams)[:_MOST_TRIGRAMS])
+    with connection.cursor() as cursor:
+        cursor.execute(f"{_HITS} LIMIT 1 OFFSET {_MOST_CANDIDATES}", [expression])
+        if cursor.fetchone():
+            return None
+    return RawSQL(f"{_HITS} UNION ALL {_NOT_INDEXED_YET}", [expression])
+
+
+def _for_each(statement: str, texts: Iterable[tuple[int, str]]) -> None:
+    with connection.cursor() as cursor:
+        cursor.executemany(statement, [(row, _spaced(text)) for row, text in texts])
+
+
+def _spaced(text: str) -> str:
+    return text if text.isascii() else _BESIDE_WIDE_CHARACTERS.sub(" ", text)
