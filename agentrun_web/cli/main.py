@@ -4,7 +4,7 @@ import argparse
 import sys
 from typing import NoReturn
 
-from agentrun_web.cli import offline, server
+from agentrun_web.cli import offline, server, verify
 
 
 class _Parser(argparse.ArgumentParser):
@@ -19,6 +19,7 @@ def main() -> None:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     server.add_commands(commands)
     offline.add_commands(commands)
+    verify.add_commands(commands)
     arguments = parser.parse_args()
     try:
         sys.exit(arguments.handler(arguments))

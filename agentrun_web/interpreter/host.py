@@ -4,6 +4,7 @@ Live runs, fixtures, dry runs and replay are the same walk with different hosts.
 answers, the walk makes the same requests in the same order at each execution path.
 """
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -43,6 +44,8 @@ class Host(Protocol):
     sop: str
     max_questions_per_request: int
     max_bytes_per_request: int
+    detours: Mapping[str, Callable[[JsonObject], JsonObject]]
+    """By execution path: changes the state just before that node, as a fork does."""
 
     def emit(self, event_type: str, place: Place, detail: JsonObject) -> None: ...
 

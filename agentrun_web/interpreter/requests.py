@@ -6,6 +6,7 @@ from typing import Literal
 
 from agentrun_web.language.codec import Json, JsonObject
 from agentrun_web.language.nodes import Call
+from agentrun_web.language.values import as_text
 
 
 @dataclass(slots=True)
@@ -24,10 +25,26 @@ class Place:
 
 
 @dataclass(slots=True, kw_only=True)
-class EffectRequest:
+class _Placed:
+    place: Place
+
+    @property
+    def label(self) -> str:
+        return self.place.label
+
+    @property
+    def execution_path(self) -> str:
+        return self.place.execution_path
+
+    @property
+    def item(self) -> MapItem | None:
+        return self.place.item
+
+
+@dataclass(slots=True, kw_only=True)
+class EffectRequest(_Placed):
     """One attempt at a call. The host enforces `deadline_s`, from the moment that it sends."""
 
-    place: Place
     node: Call
     input: Json
     schema: JsonObject
@@ -44,10 +61,9 @@ class Verdict:
 
 
 @dataclass(slots=True, kw_only=True)
-class NodeRequest:
+class NodeRequest(_Placed):
     """Work for an agent. `input` is the step's `state` map, or else the default view."""
 
-    place: Place
     kind: Literal["agent", "decide", "extract", "report"]
     system: list[str]
     input: JsonObject
@@ -63,12 +79,16 @@ class NodeRequest:
     review: Callable[[Json], Awaitable[Verdict]] | None = None
     """With `verify`: asks the judge about a candidate. It may raise, which must end the step."""
 
+    @property
+    def user(self) -> str:
+        """The input as the JSON text that a model is given."""
+        return as_text(self.input)
+
 
 @dataclass(slots=True, kw_only=True)
-class JudgeRequest:
+class JudgeRequest(_Placed):
     """Questions by id, each `{type, instructions, criteria}`, about `state`."""
 
-    place: Place
     kind: Literal["judge", "pick", "sift", "route", "ask"]
     state: JsonObject
     questions: dict[str, JsonObject]

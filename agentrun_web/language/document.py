@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from agentrun_web.language.codec import Json, pointer_step
 from agentrun_web.language.nodes import (
-    Chain,
+    Agent, Chain, Decide, Escalate, Extract, FileArtifact, Judge, Pick, ProseArtifact, Report,
     Document,
     If,
     JudgedRoute,
@@ -17,7 +17,7 @@ from agentrun_web.language.nodes import (
     Workflow,
 )
 
-__all__ = ["Document", "children_of", "parse_document", "unwrap_document", "walk_nodes"]
+__all__ = ["Document", "children_of", "own_nodes", "parse_document", "unwrap_document", "walk_nodes", "written_keys"]
 
 
 def parse_document(written: Json) -> Document:
@@ -61,3 +61,31 @@ def walk_nodes(document: Document) -> Iterator[tuple[str, Node]]:
         pointer, node = pending.pop()
         yield pointer, node
         pending += [(pointer + step, child) for step, child in reversed(children_of(node))]
+
+
+def own_nodes(root: Node, pointer: str) -> Iterator[tuple[str, Node]]:
+    """Like `walk_nodes`, but it stays out of child workflows."""
+    pending = [(pointer, root)]
+    while pending:
+        at, node = pending.pop()
+        yield at, node
+        if not isinstance(node, Workflow):
+            pending += [(at + step, child) for step, child in reversed(children_of(node))]
+
+
+def written_keys(node: Node) -> list[str]:
+    """The keys of the state that this node itself declares that it writes."""
+    match node:
+        case Agent() | Decide() | Extract():
+            key = node.as_ or node.label
+            return [key, f"{key}$verify"] if node.verify else [key]
+        case Judge() | Pick() | JudgedRoute() if node.as_:
+            return [node.as_, f"{node.as_}$answers"]
+        case Map() if node.failed_as:
+            return [node.as_, node.failed_as]
+        case Report() | ProseArtifact():
+            return [node.as_ or "report_markdown"]
+        case FileArtifact():
+            return ["artifact"]
+    declared = getattr(node.review if isinstance(node, Escalate) else node, "as_", None)
+    return [declared] if declared else []

@@ -167,6 +167,10 @@ def _past_tag(errors: Errors) -> Errors:
     return [(location[1:], error) for location, error in errors]
 
 
+def json_names(model: type[Model]) -> dict[str, str]:
+    return {field.name: key for key, field in _fields_of(model).items()}
+
+
 @cache
 def _fields_of(model: type[Model]) -> dict[str, _Field]:
     """By their names in JSON."""

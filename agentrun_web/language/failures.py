@@ -29,6 +29,8 @@ class Failure(Exception):
     may_have_acted: bool = False
     """The call may have arrived, and no answer says what came of it."""
     retry_after_s: float | None = None
+    within = ""
+    """The labels of the child workflows that it has left on its way up, each with a slash."""
 
     def __str__(self) -> str:
         return self.message
@@ -36,6 +38,11 @@ class Failure(Exception):
     def to_json(self) -> JsonObject:
         fields = asdict(self).items()
         return {name: value for name, value in fields if value is not None and value is not False}
+
+    def summary(self) -> JsonObject:
+        """What a caller is told."""
+        told = {name: getattr(self, name) for name in ("code", "message", "reason", "label", "path")}
+        return {name: value for name, value in told.items() if value is not None}
 
     @classmethod
     def from_json(cls, stored: JsonObject) -> Self:

@@ -2,18 +2,12 @@
 
 from collections.abc import Iterator
 
-from agentrun_web.language.checker.shapes import KINDS, Shape, among, kind_of
+from agentrun_web.language.checker.shapes import KINDS, Shape, among
+from agentrun_web.language.values import kind_of
+from agentrun_web.language.operations import KIND_WORDS
 from agentrun_web.language.codec import Json, encode
 from agentrun_web.language.issues import did_you_mean, listed
 
-_WORDS = {
-    "string": "text",
-    "number": "a number",
-    "boolean": "yes or no",
-    "array": "a list",
-    "object": "a set of fields",
-    "null": "empty",
-}
 _MAX_DEPTH = 6
 
 
@@ -32,7 +26,7 @@ def in_words(shape: Shape) -> str:
 
 
 def kinds_in_words(kinds: frozenset[str] | set[str]) -> str:
-    return listed(word for kind, word in _WORDS.items() if kind in kinds)
+    return listed(word for kind, word in KIND_WORDS.items() if kind in kinds)
 
 
 def quoted(value: Json) -> str:

@@ -8,23 +8,24 @@ from agentrun_web.language.checker.lookup import Found, lookup, segments_of
 from agentrun_web.language.checker.shapes import (
     NULL,
     TEXT,
+    TRUSTED,
     Shape,
     exactly,
-    kind_of,
     list_of,
     record,
     union,
 )
 from agentrun_web.language.checker.survey import Spot
+from agentrun_web.language.values import kind_of
 from agentrun_web.language.codec import Json, pointer_step
 from agentrun_web.language.issues import did_you_mean, listed
-from agentrun_web.language.placeholders import PLACEHOLDER, WHOLE_PLACEHOLDER
+from agentrun_web.language.placeholders import PLACEHOLDER, RUN_ID, WHOLE_PLACEHOLDER
 
 Manner: TypeAlias = Literal["needed", "optional"]
-RUN_ID = "$run.id"
 _PLAIN = {"string": TEXT, "null": NULL} | {
     kind: Shape(frozenset({kind})) for kind in ("number", "boolean")
 }
+_DEEPEST_SAMPLED = 6
 _LOOKALIKE = re.compile(r"\{\s*([\w$]+)[\w.$?\[\] -]{0,200}\}")
 
 
@@ -158,3 +159,12 @@ def check_fit(
         at = field + pointer_step(name) if isinstance(written, dict) and name in written else field
         subject = f'In {whose}, "{place}"' if place else whose[0].upper() + whose[1:]
         spot.warn(at, code, f"{subject} {problem}")
+
+
+def shape_of_value(value: Json, depth: int = 0) -> Shape:
+    """Of data, in which braces mean nothing. A list is judged by its first items."""
+    if isinstance(value, dict) and depth < _DEEPEST_SAMPLED:
+        return record({key: shape_of_value(member, depth + 1) for key, member in value.items()})
+    if isinstance(value, list) and depth < _DEEPEST_SAMPLED:
+        return list_of(union(shape_of_value(one, depth + 1) for one in value[:20]), len(value))
+    return _PLAIN.get(kind_of(value), TRUSTED)

@@ -11,10 +11,10 @@ from agentrun_web.language.checker.shapes import (
     Shape,
     Slot,
     exactly,
-    kind_of,
     one_of,
     record,
 )
+from agentrun_web.language.values import kind_of
 from agentrun_web.language.codec import Json, JsonObject, encode
 
 _MAX_DEPTH = 40

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import reduce
 
 from agentrun_web.language.codec import Json, JsonObject
+from agentrun_web.language.values import kind_of, same
 
 KINDS = frozenset({"string", "number", "boolean", "array", "object", "null"})
 _OBJECT, _ARRAY = frozenset({"object"}), frozenset({"array"})
@@ -70,16 +71,8 @@ DATE = Shape(frozenset({"string"}), schema={"type": "string", "description": "A 
 FRACTION = Shape(frozenset({"number"}), lowest=0, highest=1)
 
 
-def kind_of(value: Json) -> str:
-    if isinstance(value, bool):
-        return "boolean"
-    if isinstance(value, int | float):
-        return "number"
-    return {str: "string", list: "array", dict: "object"}.get(type(value), "null")
-
-
 def among(value: Json, choices: Iterable[Json]) -> bool:
-    return any(one == value and kind_of(one) == kind_of(value) for one in choices)
+    return any(same(one, value) for one in choices)
 
 
 def exactly(*scalars: Json) -> Shape:
@@ -93,6 +86,10 @@ def record(fields: dict[str, Shape]) -> Shape:
 
 def list_of(items: Shape, min_items: int = 0) -> Shape:
     return Shape(_ARRAY, items=items, min_items=min_items)
+
+
+def item_of(items: Shape) -> Shape:
+    return TRUSTED if items.trusted else items.items if items.items and items.items.kinds else ANY
 
 
 def with_slots(state: Shape, slots: dict[str, Slot]) -> Shape:

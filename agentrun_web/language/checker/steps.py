@@ -20,6 +20,7 @@ from agentrun_web.language.checker.shapes import (
     TRUSTED,
     WHOLE,
     Shape,
+    item_of,
     loosened,
 )
 from agentrun_web.language.checker.survey import Spot
@@ -80,10 +81,6 @@ def _written(spot: Spot, state: Shape, node: Leaf) -> dict[str, Shape]:
             return {"artifact": results.ARTIFACT}
         case _:
             assert_never(node)
-
-
-def item_of(items: Shape) -> Shape:
-    return TRUSTED if items.trusted else items.items if items.items and items.items.kinds else ANY
 
 
 def with_item(spot: Spot, state: Shape, items: Shape) -> Shape:

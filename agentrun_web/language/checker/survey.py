@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from agentrun_web.language.catalog import Catalog
+from agentrun_web.language.checker.catalog import Catalog
 from agentrun_web.language.checker.lookup import overlap
 from agentrun_web.language.checker.shapes import Shape, Source
 from agentrun_web.language.issues import Findings, ToolSignature
