@@ -15,11 +15,12 @@ from agentrun_web.accounts.access import Right, require
 from agentrun_web.accounts.models import User
 from agentrun_web.audit import log
 from agentrun_web.refusals import Conflict, invalid
-from agentrun_web.reviews.models import Review, ReviewStatus
+from agentrun_web.reviews.models import Note, Review, ReviewStatus
 from agentrun_web.runs import catalogue, word_index
 from agentrun_web.runs.models import (
     Erasure,
     EventRow,
+    File,
     Listener,
     Part,
     Rerun,
@@ -132,9 +133,10 @@ def _forget(ids: list[str]) -> None:
     """Every place that holds a run's data."""
     Run.objects.filter(pk__in=ids).update(payload_key="", title="")
     EventRow.objects.filter(run_id__in=ids).update(parts="", payload="")
-    for model in (Part, Wakeup, Listener):
+    for model in (Part, Wakeup, Listener, File):
         model.objects.filter(run_id__in=ids).delete()
     texts = SearchText.objects.filter(run_id__in=ids)
     word_index.remove(texts.filter(catalogued=True).values_list("pk", "text"))
     texts.update(text="")
-    Review.objects.filter(run_id__in=ids).update(summary="")
+    Review.objects.filter(run_id__in=ids).update(summary="", search_text="", proposal="")
+    Note.objects.filter(review__run_id__in=ids).update(text="")

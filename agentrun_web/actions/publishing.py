@@ -6,6 +6,7 @@ from agentrun_web.accounts.access import Right, require
 from agentrun_web.accounts.models import User
 from agentrun_web.adapters.sandbox import parse_code
 from agentrun_web.audit import log
+from agentrun_web.connections.grants import claim_grants
 from agentrun_web.connections.registry import tool_signatures
 from agentrun_web.language.codec import Json
 from agentrun_web.language.validation import Report, validate
@@ -18,7 +19,9 @@ _SLUG = re.compile(r"[a-zA-Z0-9_-]{1,80}")
 
 
 def check_document(document: Json, workflow_id: int | None) -> Report:
-    return validate(document, tools=tool_signatures(workflow_id), parse_code=parse_code)
+    return validate(
+        document, tools=tool_signatures(workflow_id), parse_code=parse_code, trusted=False
+    )
 
 
 def require_valid(document: Json, workflow_id: int | None) -> None:
@@ -44,6 +47,7 @@ def store_workflow(workflow: Workflow, document: Json, by: User | None) -> Versi
         if Workflow.objects.filter(slug=workflow.slug).exists():
             raise Conflict(f'There is already a workflow "{workflow.slug}".')
         workflow.save()
+        claim_grants(workflow.slug, workflow.pk)
         return _store_version(version)
 
     return write(store)

@@ -13,6 +13,7 @@ from agentrun_web.runner.recalling import state_at
 from agentrun_web.runs import reusing
 from agentrun_web.runs.creating import create_run
 from agentrun_web.runs.events import Event, events_of
+from agentrun_web.runs.files import copy_files
 from agentrun_web.runs.models import Rerun, Run, Status
 from agentrun_web.runs.reading import find_run
 
@@ -126,6 +127,7 @@ def _run_again(
         if is_retry:
             _refuse_unless_retryable(source)
         link.save(force_insert=True)
+        copy_files(source.pk, run.pk)
         log.record(by.username, "run.retried" if is_retry else "run.forked", source.pk, run=run.pk)
 
     return create_run(run, start, reused=reused, along_with=store_link)

@@ -6,6 +6,7 @@ from agentrun_web.audit import log
 from agentrun_web.language import codec
 from agentrun_web.language.codec import Json
 from agentrun_web.runs import signals
+from agentrun_web.runs.files import keep_uploads, require_uploaded
 from agentrun_web.runs.idempotency import made_before
 from agentrun_web.runs.models import Signal
 from agentrun_web.storage.digests import digest_of
@@ -16,6 +17,7 @@ from agentrun_web.workflows.versions import find_workflow
 def send_signal(slug: str, key: str, value: Json, *, by: User, idempotency_key: str = "") -> Signal:
     require(by, Right.AUTHOR)
     workflow = find_workflow(slug, by=by)
+    require_uploaded(value, "/value", by.username)
     signal = Signal(
         workflow=workflow,
         address=signals.address_of(workflow.pk, key),
@@ -29,6 +31,7 @@ def send_signal(slug: str, key: str, value: Json, *, by: User, idempotency_key: 
     def store() -> Signal:
         if earlier := made_before(signal):
             return earlier
+        keep_uploads(value, by.username)
         signals.send(signal)
         log.record(by.username, "signal.sent", slug, signal=signal.pk, run=signal.used_by or None)
         return signal

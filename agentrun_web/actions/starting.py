@@ -1,5 +1,7 @@
 """Starting a run."""
 
+from functools import partial
+
 from agentrun_web.accounts.access import Right, require
 from agentrun_web.accounts.models import User
 from agentrun_web.actions.publishing import require_valid
@@ -9,6 +11,7 @@ from agentrun_web.language.codec import Json, JsonObject
 from agentrun_web.language.document import parse_document
 from agentrun_web.refusals import Invalid, invalid, issue
 from agentrun_web.runs.creating import create_run
+from agentrun_web.runs.files import attach, require_uploaded
 from agentrun_web.runs.idempotency import made_before
 from agentrun_web.runs.models import Run
 from agentrun_web.storage.digests import digest_of
@@ -61,7 +64,11 @@ def start_run(
         "trigger": trigger,
         "test": run.is_test,
     }
-    return create_run(run, start | scripts)
+    if not scripts:
+        require_uploaded(run_input, "/input", by.username)
+    return create_run(
+        run, start | scripts, along_with=partial(attach, run.pk, run_input, by.username)
+    )
 
 
 def _check_request(program: Program, run_input: Json, scripts: JsonObject) -> None:

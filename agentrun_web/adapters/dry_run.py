@@ -57,7 +57,9 @@ class _StandIns(LocalHost):
         return _stand_in(request.schema)
 
     async def run_node(self, request: NodeRequest) -> Json:
-        return {"report_markdown": "x" * 40} if request.kind == "report" else _stand_in(request.schema)
+        return (
+            {"report_markdown": "x" * 40} if request.kind == "report" else _stand_in(request.schema)
+        )
 
     async def run_judge(self, request: JudgeRequest) -> Answers:
         return {name: _undecided(question) for name, question in request.questions.items()}
@@ -75,7 +77,9 @@ class _StandIns(LocalHost):
 
 def _undecided(question: JsonObject) -> JsonObject:
     if question["type"] != "score":
-        return raw_answer(question, question["type"] == "noul" or next(iter(question["criteria"])), 0)
+        return raw_answer(
+            question, question["type"] == "noul" or next(iter(question["criteria"])), 0
+        )
     levels = len(question["criteria"])
     even = {str(level): 1 / levels for level in range(levels)}
     return raw_answer(question, 0, 0) | {"score": (levels - 1) / 2, "probabilities": even}

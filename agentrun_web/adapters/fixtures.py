@@ -60,7 +60,9 @@ class Fixtures:
 
     async def run_node(self, request: NodeRequest) -> Json:
         entry = self._take("gen", request.place)
-        return entry["submission"] if "submission" in entry else {"report_markdown": entry["markdown"]}
+        return (
+            entry["submission"] if "submission" in entry else {"report_markdown": entry["markdown"]}
+        )
 
     async def run_judge(self, request: JudgeRequest) -> JsonObject:
         if request.kind != "sift":
@@ -105,7 +107,9 @@ class Fixtures:
     def _take(self, table: str, place: Place, *, again: bool = False) -> JsonObject:
         if (key := self._key(table, place, again=again)) is None:
             step = f'"{place.label}" ({place.execution_path})'
-            raise Failure("fixture_missing", f'The fixtures have no "{table}" entry left for {step}.')
+            raise Failure(
+                "fixture_missing", f'The fixtures have no "{table}" entry left for {step}.'
+            )
         self._used[table, key] += not again
         entry = self._tables[table][key]
         taken: JsonObject = entry[self._used[table, key] - 1] if isinstance(entry, list) else entry
@@ -133,7 +137,9 @@ def _check(tables: Json) -> None:
             pointer = pointer_step(table) + pointer_step(key)
             for index, one in enumerate(entry if isinstance(entry, list) else [entry]):
                 if problem := _problem(table, one):
-                    raise FixturesError(problem, f"{pointer}/{index}" if one is not entry else pointer)
+                    raise FixturesError(
+                        problem, f"{pointer}/{index}" if one is not entry else pointer
+                    )
 
 
 def _problem(table: str, entry: Json) -> str | None:
@@ -142,7 +148,9 @@ def _problem(table: str, entry: Json) -> str | None:
     for name, kind in _TYPES.items():
         if name in entry and not isinstance(entry[name], kind):  # type: ignore[arg-type]
             return f'"{name}" is of the wrong type.'
-    if not all(type(one) is dict and type(one.get("answers")) is dict for one in entry.get("items", ())):
+    if not all(
+        type(one) is dict and type(one.get("answers")) is dict for one in entry.get("items", ())
+    ):
         return 'Each of the "items" needs its "answers".'
     if entry.get("class", "timeout") not in get_args(FailureClass):
         return f'"class" is {listed(get_args(FailureClass))}.'

@@ -26,7 +26,9 @@ R = TypeVar("R", EffectRequest, NodeRequest, JudgeRequest)
 
 class WorkflowInvalid(Failure):
     def __init__(self, issues: list[Issue]) -> None:
-        super().__init__("workflow_invalid", f"{issues[0].path or 'The workflow'}: {issues[0].message}")
+        super().__init__(
+            "workflow_invalid", f"{issues[0].path or 'The workflow'}: {issues[0].message}"
+        )
         self.issues = issues
 
 

@@ -31,8 +31,8 @@ from agentrun_web.language.codec import Json, JsonError, JsonObject
 from agentrun_web.language.document import walk_nodes
 from agentrun_web.language.failures import Failure, as_failure
 from agentrun_web.language.model_steps import Prompted
-from agentrun_web.language.paths import ABSENT
 from agentrun_web.language.outline import asks_judge
+from agentrun_web.language.paths import ABSENT
 from agentrun_web.language.questions import Answers
 
 R = TypeVar("R")
@@ -72,7 +72,9 @@ class LocalHost:
             self.node = self.node or self.fixtures.run_node
             self.judge = self.judge or self.fixtures.run_judge
 
-    async def run(self, program: Program, run_input: Json, steering: Steering | None = None) -> Result:
+    async def run(
+        self, program: Program, run_input: Json, steering: Steering | None = None
+    ) -> Result:
         try:
             self._check_adapters(program)
             done = await walk.run(program, run_input, self, steering)
@@ -81,7 +83,9 @@ class LocalHost:
             told = {"kind": why.kind, "stage": why.stage, "summary": why.summary}
             told |= {"label": why.place.label, "executionPath": why.place.execution_path}
             escalation = told | {"state": why.state}
-            return Result(status="escalated", state=why.state, escalation=escalation, events=self.events)
+            return Result(
+                status="escalated", state=why.state, escalation=escalation, events=self.events
+            )
         except Rejected as rejected:
             message = f"The review was rejected. {rejected.decision.reason or ''}".strip()
             error = Failure("rejected", message, label=rejected.place.label)
@@ -90,20 +94,27 @@ class LocalHost:
             return Result(status="failed", error=failure, events=self.events)
         output = None if done.output is ABSENT else done.output
         return Result(
-            status="complete", state=done.state, output=output, outcome=done.outcome, events=self.events
+            status="complete",
+            state=done.state,
+            output=output,
+            outcome=done.outcome,
+            events=self.events,
         )
 
     def _check_adapters(self, program: Program) -> None:
         """Before anything runs, so that no run stops half way for want of one."""
         for _, step in walk_nodes(program.document):
             lacking = {
-                "a tool adapter": isinstance(step, nodes.ToolCall) and not (self.effect or self.fixtures),
+                "a tool adapter": isinstance(step, nodes.ToolCall)
+                and not (self.effect or self.fixtures),
                 "a model": isinstance(step, Prompted) and not self.node,
                 "a judge": asks_judge(step) and not self.judge,
             }
             for what in filter(lacking.get, lacking):
                 label = getattr(step, "label", "")
-                raise Failure("adapter_missing", f'"{label}" needs {what}, and there is none.', label=label)
+                raise Failure(
+                    "adapter_missing", f'"{label}" needs {what}, and there is none.', label=label
+                )
 
     def emit(self, event_type: str, place: Place, detail: JsonObject) -> None:
         event = {"type": event_type, "label": place.label, "executionPath": place.execution_path}
@@ -147,7 +158,9 @@ class LocalHost:
             return self.fixtures.decision(escalation)
         raise Escalated(escalation)
 
-    async def replace_refusal(self, request: JudgeRequest, answers: Answers, escalation: Escalation) -> Answers:
+    async def replace_refusal(
+        self, request: JudgeRequest, answers: Answers, escalation: Escalation
+    ) -> Answers:
         raise Escalated(escalation)
 
     async def now(self, place: Place) -> float:
@@ -176,6 +189,8 @@ async def _answer(work: Awaitable[Json]) -> Json:
     except (Escalated, Rejected, Failure):
         raise
     except JsonError as error:
-        raise Failure("output_invalid", f"The answer is not JSON. {error}", item_failure=True) from None
+        raise Failure(
+            "output_invalid", f"The answer is not JSON. {error}", item_failure=True
+        ) from None
     except Exception as error:
         raise as_failure(error) from error

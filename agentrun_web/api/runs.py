@@ -7,10 +7,10 @@ from pydantic import Field
 from agentrun_web.accounts.models import User
 from agentrun_web.actions.cancelling import cancel_run
 from agentrun_web.actions.starting import start_run
-from agentrun_web.api.plumbing import PAGE_SIZE, ApiRequest, Body, choice, page, pooled
+from agentrun_web.api.plumbing import PAGE_SIZE, ApiRequest, Body, page, pooled
 from agentrun_web.language.codec import JsonObject
-from agentrun_web.runs import models, search
 from agentrun_web.runs.events import events_of
+from agentrun_web.runs.filters import Filters
 from agentrun_web.runs.models import Run
 from agentrun_web.runs.reading import ends_of, find_run, once_settled, visible_runs
 from agentrun_web.storage.pool import on_pool
@@ -48,22 +48,13 @@ async def start(
 
 @router.get("/runs")
 @pooled
-def list_runs(
-    request: ApiRequest,
-    workflow: str = "",
-    status: str = "",
-    q: str = "",
-    before: str = "",
-) -> JsonObject:
-    """Newest first. `q` searches inputs and outputs."""
-    runs = search.matching(visible_runs(request.auth), q)
-    if workflow:
-        runs = runs.filter(workflow__slug=workflow)
-    if status:
-        runs = runs.filter(status=choice(models.Status, "status", status))
+def list_runs(request: ApiRequest, before: str = "") -> JsonObject:
+    """Newest first. Filters: workflow, version, status, outcome, since, until, zone, trigger,
+    reviewer, failed_step, tests, and q, which searches inputs and outputs."""
+    runs = Filters.parse(request.GET.dict()).apply(visible_runs(request.auth))
     if before:
         runs = runs.filter(pk__lt=before)
-    return page(request, _described(list(runs[: PAGE_SIZE + 1])), PAGE_SIZE, "before", "id")
+    return page(request, described(list(runs[: PAGE_SIZE + 1])), PAGE_SIZE, "before", "id")
 
 
 @router.get("/runs/{run_id}")
@@ -83,14 +74,14 @@ def list_events(request: ApiRequest, run_id: str, after: int = 0) -> JsonObject:
 @router.post("/runs/{run_id}/cancel", response={202: Any})
 @pooled
 def cancel(request: ApiRequest, run_id: str) -> Status[JsonObject]:
-    return Status(202, _described([cancel_run(run_id, by=request.auth)])[0])
+    return Status(202, described([cancel_run(run_id, by=request.auth)])[0])
 
 
 async def _once_settled(run_id: str, user: User, wait: float) -> JsonObject:
-    return (await on_pool(_described, [await once_settled(run_id, wait, by=user)]))[0]
+    return (await on_pool(described, [await once_settled(run_id, wait, by=user)]))[0]
 
 
-def _described(runs: Sequence[Run]) -> list[JsonObject]:
+def described(runs: Sequence[Run]) -> list[JsonObject]:
     ends = ends_of(runs)
     return [
         {

@@ -66,17 +66,29 @@ def validate(arguments: Namespace) -> int:
 def _report(arguments: Namespace, report: Report, **more: Json) -> int:
     told = report.to_json()
     lines = _problems(told["issues"]) + _problems(told["warnings"], "warning")
-    show(arguments, told | more, [*lines, "The workflow is valid." if report.ok else "The workflow cannot run."])
+    show(
+        arguments,
+        told | more,
+        [*lines, "The workflow is valid." if report.ok else "The workflow cannot run."],
+    )
     return 0 if report.ok else 1
 
 
-def run_locally(document: Json, run_input: Json, host: LocalHost, *, trusted: bool = False) -> JsonObject:
+def run_locally(
+    document: Json, run_input: Json, host: LocalHost, *, trusted: bool = False
+) -> JsonObject:
     try:
         result = asyncio.run(host.run(prepare(document, run_input, trusted=trusted), run_input))
     except Failure as failure:
         issues = list(map(asdict, failure.issues)) if isinstance(failure, WorkflowInvalid) else []
         nothing = dict.fromkeys(("state", "output", "outcome", "escalation"))
-        return {"status": "invalid", **nothing, "error": failure.summary(), "issues": issues, "events": []}
+        return {
+            "status": "invalid",
+            **nothing,
+            "error": failure.summary(),
+            "issues": issues,
+            "events": [],
+        }
     return vars(result) | {"error": result.error and result.error.summary()}
 
 
@@ -105,12 +117,17 @@ def _host(arguments: Namespace) -> LocalHost:
 
 def _ending(result: JsonObject) -> list[str]:
     if result["status"] == "complete":
-        return [f"Complete{': ' + result['outcome'] if result['outcome'] else '.'}", _pretty(result["output"])]
+        return [
+            f"Complete{': ' + result['outcome'] if result['outcome'] else '.'}",
+            _pretty(result["output"]),
+        ]
     if escalation := result["escalation"]:
         return [f'Escalated at "{escalation["label"]}": {escalation["summary"]}']
     error = result["error"]
     step = f' at "{error["label"]}"' if "label" in error else ""
-    lines = _problems(result.get("issues", ())) or [f"Failed{step}: {error['message']} [{error['code']}]"]
+    lines = _problems(result.get("issues", ())) or [
+        f"Failed{step}: {error['message']} [{error['code']}]"
+    ]
     advice = "Script it with --fixtures, or set AGENTRUN_MODEL or TYPESAFE_API_KEY for a model."
     return [*lines, advice] if error["code"] == "adapter_missing" else lines
 
@@ -123,7 +140,9 @@ def dry_run(arguments: Namespace) -> int:
     result = asyncio.run(try_every_branch(Program(parse_document(document)), given))
     lines = [f"failed: {problem}" for problem in result.get("problems", ())]
     lines += [f"not run: {why}" for why in result.get("skipped", ())]
-    lines += [f'not reached: "{one["label"]}" ({one["path"]})' for one in result.get("unreached", ())]
+    lines += [
+        f'not reached: "{one["label"]}" ({one["path"]})' for one in result.get("unreached", ())
+    ]
     show(arguments, result, lines or ["Every step ran on stand-in values."])
     return 1 if not result["ok"] else 3 if arguments.strict and result["status"] == "not_run" else 0
 
@@ -133,8 +152,14 @@ def inspect(arguments: Namespace) -> int:
     if not report.ok:
         return _report(arguments, report)
     outline = outline_of(parse_document(document))
-    steps = ["  " * step["depth"] + f"{step['label']} ({step['kind']})" for step in outline["steps"]]
-    needs = [f"{name.capitalize()}: {listed(values, 'and')}" for name, values in outline["needs"].items() if values]
+    steps = [
+        "  " * step["depth"] + f"{step['label']} ({step['kind']})" for step in outline["steps"]
+    ]
+    needs = [
+        f"{name.capitalize()}: {listed(values, 'and')}"
+        for name, values in outline["needs"].items()
+        if values
+    ]
     show(arguments, {"ok": True} | outline, [outline["name"], "", *steps, "", *needs])
     return 0
 
@@ -169,17 +194,27 @@ def demo(arguments: Namespace) -> int:
     rows = [_demonstrate(chosen, case) for case in cases]
     table = [["Case", "Request", "Agent calls", "Judgments", "Outcome"]]
     table += [[str(row[key]) for key in _DEMO_COLUMNS] for row in rows]
-    show(arguments, {"cases": rows}, [*as_table(table), "", "Tools and models answered from a script."])
+    show(
+        arguments,
+        {"cases": rows},
+        [*as_table(table), "", "Tools and models answered from a script."],
+    )
     if arguments.case:
         return _EXITS.get(rows[0]["status"], 1)
-    return int(any(row["status"] != case["expect"]["status"] for row, case in zip(rows, cases, strict=True)))
+    return int(
+        any(
+            row["status"] != case["expect"]["status"] for row, case in zip(rows, cases, strict=True)
+        )
+    )
 
 
 _DEMO_COLUMNS = ("case", "request", "agent_calls", "judgments", "outcome")
 
 
 def _demonstrate(chosen: Example, case: JsonObject) -> JsonObject:
-    result = run_locally(chosen.document, case["input"], LocalHost(fixtures=Fixtures(case["fixtures"])))
+    result = run_locally(
+        chosen.document, case["input"], LocalHost(fixtures=Fixtures(case["fixtures"]))
+    )
     types = [event["type"] for event in result["events"]]
     return {
         "case": case["name"],

@@ -21,7 +21,9 @@ def add_commands(commands: "argparse._SubParsersAction[Any]") -> None:
         if input is not None:
             parser.add_argument("doc", help="the workflow, as JSON; - is standard input")
         if input:
-            parser.add_argument("input", nargs="?" if input == "optional" else None, help="its input, as JSON")
+            parser.add_argument(
+                "input", nargs="?" if input == "optional" else None, help="its input, as JSON"
+            )
         parser.add_argument("--json", action="store_true", help="print one JSON object")
         parser.set_defaults(handler=offline("documents", name.replace("-", "_")))
         return parser
@@ -56,7 +58,17 @@ def offline(module: str, function: str) -> Handler:
             if arguments.json:
                 issue = {"path": "", "code": "DOCUMENT_INVALID", "message": str(error)}
                 told = {"code": "file_invalid", "message": str(error)}
-                print(json.dumps({"ok": False, "status": "invalid", "error": told, "issues": [issue], "warnings": []}))
+                print(
+                    json.dumps(
+                        {
+                            "ok": False,
+                            "status": "invalid",
+                            "error": told,
+                            "issues": [issue],
+                            "warnings": [],
+                        }
+                    )
+                )
             else:
                 print(f"agentrun: {error}", file=sys.stderr)
             return 1

@@ -10,6 +10,7 @@ from django.conf import settings
 from filelock import FileLock, Timeout
 
 from agentrun_web.accounts.invitations import first_admin_link
+from agentrun_web.actions.chores import CHORES
 from agentrun_web.actions.installing import install_first_workflow
 from agentrun_web.asgi import application
 from agentrun_web.refusals import Conflict
@@ -26,7 +27,7 @@ class _Daphne(Server):  # type: ignore[misc]
         super().__init__(application, endpoints, ready_callable=self._begin)
         self.host = host
         self.problem = ""
-        self.runner = Runner()
+        self.runner = Runner(CHORES)
 
     def listen_success(self, port: Any) -> None:
         # Small frames would otherwise wait up to 40 ms for an acknowledgement.

@@ -19,13 +19,19 @@ def with_edits(values: JsonObject, edits: JsonObject) -> JsonObject:
 
 
 def edit_issues(
-    editable: JsonObject, values: JsonObject, check: JsonObject | None, edits: JsonObject, now: float
+    editable: JsonObject,
+    values: JsonObject,
+    check: JsonObject | None,
+    edits: JsonObject,
+    now: float,
 ) -> list[Issue]:
     """`editable` has a schema for each path. `check` must hold with or without edits."""
     for path, value in edits.items():
         place = "/edits" + pointer_step(path)
         if not any(within(path, allowed) for allowed in editable):
-            return [Issue(place, "EDIT_NOT_ALLOWED", f'"{path}" may not be changed in this review.')]
+            return [
+                Issue(place, "EDIT_NOT_ALLOWED", f'"{path}" may not be changed in this review.')
+            ]
         try:
             values = replace(values, path, value)
         except LookupError:

@@ -4,20 +4,37 @@ from collections.abc import Iterator
 
 from agentrun_web.language.codec import Json, pointer_step
 from agentrun_web.language.nodes import (
-    Agent, Chain, Decide, Escalate, Extract, FileArtifact, Judge, Pick, ProseArtifact, Report,
+    Agent,
+    Chain,
+    Decide,
     Document,
+    Escalate,
+    Extract,
+    FileArtifact,
     If,
+    Judge,
     JudgedRoute,
     Loop,
     Map,
     Node,
     Parallel,
+    Pick,
+    ProseArtifact,
+    Report,
     Try,
     ValueRoute,
     Workflow,
 )
 
-__all__ = ["Document", "children_of", "own_nodes", "parse_document", "unwrap_document", "walk_nodes", "written_keys"]
+__all__ = [
+    "Document",
+    "children_of",
+    "own_nodes",
+    "parse_document",
+    "unwrap_document",
+    "walk_nodes",
+    "written_keys",
+]
 
 
 def parse_document(written: Json) -> Document:

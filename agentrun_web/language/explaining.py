@@ -79,7 +79,9 @@ def condition_in_words(predicate: p.Predicate, *, holds: bool = True) -> str:
             left, right = map(formula_in_words, (predicate.left, predicate.right))
             return f"{left} {_RELATIONS[predicate.op][not holds]} {right}"
         case p.Ask():
-            return f"the judge {'says' if holds else 'does not say'} yes to “{predicate.instructions}”"
+            return (
+                f"the judge {'says' if holds else 'does not say'} yes to “{predicate.instructions}”"
+            )
         case p.QuoteMissing():
             return "a quote is not in its sources" if holds else "every quote is in its sources"
     verb = "is" if holds else "is not"
@@ -123,7 +125,10 @@ def explain(predicate: p.Predicate, state: JsonObject, given: Circumstances) -> 
         case p.QuoteMissing() | p.Ask():
             text = condition_in_words(predicate, holds=held)
         case _:
-            name, value = path_in_words(tested_path(predicate)), resolve(state, tested_path(predicate))
+            name, value = (
+                path_in_words(tested_path(predicate)),
+                resolve(state, tested_path(predicate)),
+            )
             shown = value_in_words(count_of(value) if isinstance(predicate, p.CountGte) else value)
             text = f"{name} is {shown}"
             if isinstance(predicate, p.Gte | p.Lt) and _falls_short(name, value, predicate.n):

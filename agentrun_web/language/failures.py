@@ -41,7 +41,9 @@ class Failure(Exception):
 
     def summary(self) -> JsonObject:
         """What a caller is told."""
-        told = {name: getattr(self, name) for name in ("code", "message", "reason", "label", "path")}
+        told = {
+            name: getattr(self, name) for name in ("code", "message", "reason", "label", "path")
+        }
         return {name: value for name, value in told.items() if value is not None}
 
     @classmethod

@@ -105,7 +105,9 @@ def _explaining(calculation: Calculation, name: str, arguments: Json) -> Calcula
         except Unfit as unfit:
             paths = list(dict.fromkeys(needed_paths(arguments)))
             subject = f"{name} of {', '.join(paths[:4])}" if paths else name
-            raise state_error(unfit.reason, "".join(paths[:1]), f"{subject} {unfit.problem}.") from None
+            raise state_error(
+                unfit.reason, "".join(paths[:1]), f"{subject} {unfit.problem}."
+            ) from None
 
     return calculate
 
@@ -115,7 +117,9 @@ def compile_condition(predicate: p.Predicate) -> Condition:
         case p.Compare(op=op):
             left, right = compile_formula(predicate.left), compile_formula(predicate.right)
             return _explaining(
-                lambda state, given: operations.compare(left(state, given), op, right(state, given)),
+                lambda state, given: operations.compare(
+                    left(state, given), op, right(state, given)
+                ),
                 "The comparison",
                 [predicate.left, predicate.right],
             )

@@ -195,7 +195,9 @@ class Operation:
     repeats: bool = False
 
     def accepts(self, count: int) -> bool:
-        return len(self.takes) - self.optional <= count and (self.repeats or count <= len(self.takes))
+        return len(self.takes) - self.optional <= count and (
+            self.repeats or count <= len(self.takes)
+        )
 
 
 _TWO_NUMBERS = ("number", "number")
@@ -242,7 +244,9 @@ def compare(left: Json, op: str, right: Json) -> bool:
             return ORDERINGS[op](number(left), number(right))
         one, other = _moment(left), _moment(right)
         # Something due on the 3rd is not overdue at noon on the 3rd.
-        return ORDERINGS[op](*((one, other) if type(one) is type(other) else map(_day, (one, other))))
+        return ORDERINGS[op](
+            *((one, other) if type(one) is type(other) else map(_day, (one, other)))
+        )
     if op == "starts_with":
         return _text(left).startswith(_text(right))
     if op == "contains":

@@ -20,12 +20,16 @@ def sections_named_by(step: Prompted) -> list[str]:
 def outline_of(document: Document) -> JsonObject:
     steps: list[JsonObject] = []
     around: list[str] = []
-    needs: dict[str, list[str]] = {name: [] for name in ("tools", "models", "procedures", "commands")}
+    needs: dict[str, list[str]] = {
+        name: [] for name in ("tools", "models", "procedures", "commands")
+    }
     for pointer, node in walk_nodes(document):
         if isinstance(node, n.Chain):
             continue
         around = [one for one in around if pointer.startswith(f"{one}/")]
-        steps.append({"path": pointer, "kind": node.node, "label": node.label, "depth": len(around)})
+        steps.append(
+            {"path": pointer, "kind": node.node, "label": node.label, "depth": len(around)}
+        )
         around.append(pointer)
         needs["models"] += ["a judge"] * asks_judge(node)
         if isinstance(node, Prompted):

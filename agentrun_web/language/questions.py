@@ -92,7 +92,9 @@ def _fault(question: JsonObject, answer: Json) -> str | None:
         return "has probabilities that do not add up to 1"
     if question["type"] == "choice":
         choice = answer.get("choice")
-        return None if isinstance(choice, str) and choice in options else "is not one of the options"
+        return (
+            None if isinstance(choice, str) and choice in options else "is not one of the options"
+        )
     score = answer.get("score")
     if answer.get("legend") != options or not _is_within(score, len(options) - 1):
         return "is not on the scale that was given"
@@ -103,7 +105,9 @@ def _fault(question: JsonObject, answer: Json) -> str | None:
 
 def _options(question: JsonObject) -> JsonObject:
     criteria = question["criteria"]
-    return criteria if isinstance(criteria, dict) else {str(n): one for n, one in enumerate(criteria)}
+    return (
+        criteria if isinstance(criteria, dict) else {str(n): one for n, one in enumerate(criteria)}
+    )
 
 
 def _is_within(value: Json, highest: int) -> bool:
@@ -122,7 +126,9 @@ def value_of(answer: JsonObject) -> Json:
 
 
 def confidence_of(answer: JsonObject) -> float:
-    return float(abs(answer["noul"] - 0.5) * 2 if answer["type"] == "noul" else answer.get("confidence", 0))
+    return float(
+        abs(answer["noul"] - 0.5) * 2 if answer["type"] == "noul" else answer.get("confidence", 0)
+    )
 
 
 def sidecar(answers: Answers) -> JsonObject:
@@ -132,13 +138,23 @@ def sidecar(answers: Answers) -> JsonObject:
     }
     weakest = min(confidence, key=confidence.__getitem__, default=None)
     lowest = None if weakest is None else confidence[weakest]
-    return {"answers": answers, "confidence": confidence, "weakest": weakest, "min_confidence": lowest}
+    return {
+        "answers": answers,
+        "confidence": confidence,
+        "weakest": weakest,
+        "min_confidence": lowest,
+    }
 
 
 def answer_form(questions: Questions) -> JsonObject:
     """The schema of what a person fills in, in the judge's place."""
     fields = {name: _form_field(question) for name, question in questions.items()}
-    return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
+    return {
+        "type": "object",
+        "properties": fields,
+        "required": list(fields),
+        "additionalProperties": False,
+    }
 
 
 def _form_field(question: JsonObject) -> JsonObject:

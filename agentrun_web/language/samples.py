@@ -41,7 +41,9 @@ def sample_of(schema: JsonObject) -> Json:
                         fields[name] = field
                 return {name: sample(field, depth + 1) for name, field in fields.items()}
             case "array":
-                count = min(max(not is_deep, one.get("minItems", 0)), one.get("maxItems", left), left)
+                count = min(
+                    max(not is_deep, one.get("minItems", 0)), one.get("maxItems", left), left
+                )
                 left -= count
                 return [sample(one.get("items"), depth + 1)] * int(count)
             case "string":

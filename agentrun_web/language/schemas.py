@@ -102,6 +102,7 @@ def _without(schema: Json, *keys: str) -> Json:
 
 def _refuse_circles(definitions: JsonObject) -> None:
     """A schema may contain itself inside a field, but cannot simply be itself."""
+
     def stands_for(schema: Json) -> Iterator[str]:
         for one in schema if isinstance(schema, list) else [schema]:
             if isinstance(one, dict):
@@ -137,7 +138,9 @@ class Validator:
     def misfits(self, value: Json) -> list[Misfit]:
         if not self.schema or self._compiled.is_valid(value):
             return []
-        return [_misfit(error) for error in islice(self._compiled.iter_errors(value), _MOST_MISFITS)]
+        return [
+            _misfit(error) for error in islice(self._compiled.iter_errors(value), _MOST_MISFITS)
+        ]
 
 
 def misfits(schema: JsonObject, value: Json) -> list[Misfit]:
@@ -177,13 +180,17 @@ def _misfit(error: Any) -> Misfit:
             wanted = listed(KIND_WORDS.get(kind, "a whole number") for kind in facts["types"])
             message = f"This must be {wanted}, but is {KIND_WORDS[kind_of(error.instance)]}."
         case "enum":
-            message = f"This must be {listed(codec.encode(one).decode() for one in facts['options'])}."
+            message = (
+                f"This must be {listed(codec.encode(one).decode() for one in facts['options'])}."
+            )
         case "minLength" | "minItems" if limit == 1:
             message = "This cannot be empty."
         case _ if rule in _LIMITS:
             message = f"This must {_LIMITS[rule].format(limit)}."
         case _:
-            message = error.message if len(error.message) < 300 else f'This breaks its "{rule}" rule.'
+            message = (
+                error.message if len(error.message) < 300 else f'This breaks its "{rule}" rule.'
+            )
     return Misfit(pointer, message)
 
 

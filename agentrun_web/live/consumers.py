@@ -8,6 +8,7 @@ from channels.generic.websocket import AsyncWebsocketConsumer
 from channels.routing import URLRouter
 from django.urls import re_path
 
+from agentrun_web.accounts.access import ACCESS_CHANGED
 from agentrun_web.accounts.models import User
 from agentrun_web.language import codec
 from agentrun_web.language.codec import JsonObject
@@ -47,7 +48,7 @@ class Follower(AsyncWebsocketConsumer):  # type: ignore[misc]
 
     async def _follow(self) -> None:
         try:
-            with hub.watch(self.topic()) as changed:
+            with hub.watch(self.topic(), ACCESS_CHANGED) as changed:
                 frame, more = await on_pool(self._read)
                 await self.accept()
                 while True:

@@ -5,19 +5,24 @@ from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager
 from dataclasses import replace
 
-from agentrun_web.adapters.agent_journal import ToolOutcome
-from agentrun_web.connections.registry import agent_for
+from agentrun_web.adapters.agent_journal import AgentJournal, ToolOutcome
+from agentrun_web.connections.registry import BoundAgent, agent_for
 from agentrun_web.interpreter.host import Host
 from agentrun_web.interpreter.lanes import fan_out
 from agentrun_web.interpreter.requests import NodeRequest, Place, Verdict
 from agentrun_web.language import codec
 from agentrun_web.language.codec import Json, JsonObject
 from agentrun_web.language.failures import Failure
+from agentrun_web.language.files import files_in
+from agentrun_web.language.values import identity
 from agentrun_web.reviews.cases import agent_case
 from agentrun_web.runner.answers import as_result, ask_model, record_answer
+from agentrun_web.runner.budgets import Spend
 from agentrun_web.runner.calls import ToolCall
 from agentrun_web.runner.context import RunContext
 from agentrun_web.runner.recorder import Request
+from agentrun_web.runs.files import attachments_in
+from agentrun_web.storage.pool import on_pool
 
 _TOOL_DEADLINE_S = 120.0
 _TOOLS_AT_ONCE = 8
@@ -69,18 +74,30 @@ async def _start(
         facts["scripted"] = "gen"
         submission = fixtures.run_node(work)
     elif agent := await agent_for(work, context.run.workflow_id):
-        submission = agent.run(work, _Transcript(host, context, work.place))
+        submission = _converse(
+            agent, work, _Transcript(host, context, work.place, facts), context.run.pk
+        )
     else:
         await context.recorder.go_live()
         context.waits.open_review(request, agent_case(work))
         return
-    await record_answer(request, "agent.answered", "agent.failed", as_result(submission), **facts)
+    await record_answer(request, "agent.answered", "agent.failed", as_result(submission), facts)
+
+
+async def _converse(
+    agent: BoundAgent, work: NodeRequest, transcript: AgentJournal, run_id: str
+) -> Json:
+    files = await on_pool(attachments_in, run_id, work.input) if any(files_in(work.input)) else {}
+    return await agent.run(work, transcript, list(files.values()))
 
 
 class _Transcript:
     """Journals an agent's turns and tool calls, so that after a crash none is paid for again."""
 
-    def __init__(self, host: Host, context: RunContext, place: Place) -> None:
+    def __init__(self, host: Host, context: RunContext, place: Place, facts: JsonObject) -> None:
+        """It keeps what the step has spent in `facts`."""
+        self._facts = facts
+        self._spend = Spend()
         self._host = host
         self._context = context
         self._place = place
@@ -95,8 +112,10 @@ class _Transcript:
         recorder = self._context.recorder
         request = recorder.next_request("turn", self._place)
         while not (answered := request.outcome("turn.answered", "turn.failed")):
-            await recorder.go_live()
-            await ask_model(recorder, request, "turn", detail, slot, perform)
+            await ask_model(self._context, request, "turn", detail, slot, perform)
+        self._spend.calls += 1
+        self._spend.add(answered)
+        self._facts.update(self._spend.to_json())
         return answered
 
     async def call_tools(self, calls: list[tuple[str, Json]]) -> list[ToolOutcome]:
@@ -117,9 +136,13 @@ class _Transcript:
             result_schema={},
             attempt=1,
             deadline_s=_TOOL_DEADLINE_S,
-            idempotency_key=hashlib.sha256(f"{self._host.run_id}{path}".encode()).hexdigest(),
+            idempotency_key=hashlib.sha256(
+                identity([self._host.run_id, path, tool, arguments])
+            ).hexdigest(),
+            is_by_agent=True,
         )
         try:
-            return ToolOutcome(arguments=arguments, result=await self._context.calls.make(call))
+            result = await self._context.calls.make(call)
         except Failure as failure:
-            return ToolOutcome(arguments=arguments, failure=failure)
+            return ToolOutcome(arguments=call.input, failure=failure)
+        return ToolOutcome(arguments=call.input, result=result)

@@ -5,41 +5,52 @@ from contextlib import AbstractAsyncContextManager
 
 from agentrun_web.language.codec import Json, JsonObject
 from agentrun_web.language.failures import as_failure
-from agentrun_web.runner.recorder import Mismatch, Recorder, Request
+from agentrun_web.runner.context import RunContext
+from agentrun_web.runner.recorder import Mismatch, Request
 from agentrun_web.runs.journal import JournalLost
 
 
 async def record_answer(
-    request: Request, answered: str, failed: str, work: Awaitable[JsonObject], **facts: object
+    request: Request,
+    answered: str,
+    failed: str,
+    work: Awaitable[JsonObject],
+    facts: JsonObject | None = None,
 ) -> None:
-    """Append what `work` returns or how it fails, with `facts` either way."""
+    """Append what `work` returns or how it fails, with `facts` as they are by then."""
     try:
         detail = await work
     except (JournalLost, Mismatch):
         raise
     except Exception as error:
-        request.append(failed, {"error": as_failure(error).to_json(), **facts})
+        request.append(failed, {"error": as_failure(error).to_json()} | (facts or {}))
     else:
-        request.append(answered, detail | facts)
+        request.append(answered, detail | (facts or {}))
 
 
 async def ask_model(
-    recorder: Recorder,
+    context: RunContext,
     request: Request,
     kind: str,
     asked: JsonObject,
     slot: AbstractAsyncContextManager[object],
     ask: Callable[[], Awaitable[JsonObject]],
 ) -> None:
-    """Take the connection's slot, commit the start, and only then send."""
+    """Take room in the budget and the connection's slot, commit the start, and only then send.
+
+    It may return with the request unanswered, for the caller to try again.
+    """
+    recorder, budgets = context.recorder, context.budgets
+    await budgets.wait_for_room(request.place)
     async with slot:
         await recorder.go_live()
+        if not budgets.take_call():
+            return
         with recorder.sending():
             request.append(f"{kind}.started", asked)
             if not (await recorder.journal.commit()).stopping:
                 await record_answer(request, f"{kind}.answered", f"{kind}.failed", ask())
-                return
-    await recorder.go_live()
+                budgets.charge(request.events.get(f"{kind}.answered", {}))
 
 
 async def as_result(work: Awaitable[Json]) -> JsonObject:

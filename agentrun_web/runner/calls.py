@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Coroutine
 from dataclasses import dataclass
+from functools import partial
 
 from agentrun_web.connections.registry import BoundTool, tool_for
 from agentrun_web.interpreter.deadlines import within_deadline
@@ -11,6 +12,7 @@ from agentrun_web.language.codec import Json, JsonObject
 from agentrun_web.language.failures import Failure, as_failure
 from agentrun_web.reviews.cases import unknown_outcome_case
 from agentrun_web.runner.recorder import Recorder, Request
+from agentrun_web.runner.tool_approvals import ToolApprovals
 from agentrun_web.runner.waits import Waits
 from agentrun_web.runs.models import Run
 
@@ -30,6 +32,7 @@ class ToolCall:
     attempt: int
     deadline_s: float
     idempotency_key: str
+    is_by_agent: bool = False
 
     def asked(self) -> JsonObject:
         return {
@@ -47,14 +50,17 @@ class Calls:
         self._recorder = recorder
         self._waits = waits
         self._run = run
+        self._approvals = ToolApprovals(recorder, waits)
 
     async def make(self, call: ToolCall) -> Json:
         approved_revision = None
         while True:
             request = self._recorder.next_request("effect", call.place)
+            await self._approvals.obtain(request, call, None)
             if request.events:
                 self._recorder.compare(request, "effect.started", call.asked())
-            if _SETTLED.isdisjoint(request.events):
+            while _SETTLED.isdisjoint(request.events):
+                await self._approvals.obtain(request, call, partial(self._tool, call))
                 await self._send(request, call, approved_revision)
             if answered := request.outcome("effect.answered", "effect.failed"):
                 return answered["result"]
@@ -89,8 +95,10 @@ class Calls:
                     self._doubt(request, sent, call.result_schema, _CUT_OFF)
                 elif approved_revision not in (None, tool.revision):
                     self._doubt(request, sent, call.result_schema, _TOOL_CHANGED)
-                else:
+                elif self._approvals.permit(call, tool):
                     await self._commit_and_send(request, call, tool, sent)
+                else:  # the caller asks for an approval, unless these could never be sent
+                    tool.check_arguments(call.input)
         except Failure as refusal:
             request.append("effect.started", call.asked())
             request.append("effect.failed", {"error": refusal.to_json()})

@@ -1,5 +1,6 @@
 from dataclasses import dataclass
 
+from agentrun_web.runner.budgets import Budgets
 from agentrun_web.runner.calls import Calls
 from agentrun_web.runner.recorder import Recorder
 from agentrun_web.runner.scripts import Script
@@ -16,3 +17,4 @@ class RunContext:
     waits: Waits
     calls: Calls
     script: Script
+    budgets: Budgets

@@ -2,10 +2,13 @@
 
 import asyncio
 import time
+from collections.abc import Callable, Mapping
 from dataclasses import asdict
+from functools import partial
 
 from agentrun_web.adapters import sandbox
 from agentrun_web.interpreter.deadlines import within_deadline
+from agentrun_web.interpreter.program import Program
 from agentrun_web.interpreter.requests import (
     CodeRequest,
     Decision,
@@ -18,8 +21,8 @@ from agentrun_web.interpreter.requests import (
     WaitRequest,
 )
 from agentrun_web.language import nodes
+from agentrun_web.language.approvals import with_edits
 from agentrun_web.language.codec import Json, JsonObject
-from agentrun_web.language.document import Document
 from agentrun_web.language.failures import Failure
 from agentrun_web.reviews.cases import escalation_case, shown_by
 from agentrun_web.runner import agents, judging
@@ -37,12 +40,17 @@ class DurableHost:
     max_questions_per_request = 256
     max_bytes_per_request = 96_000
 
-    def __init__(self, context: RunContext, document: Document, sop: str) -> None:
-        self.run_id: str = context.run.pk
+    def __init__(self, context: RunContext, program: Program, sop: str, start: JsonObject) -> None:
+        """`start` is the detail of `run.started`. A retry keeps its source's id and keys."""
+        self.run_id: str = start.get("actsAs", context.run.pk)
+        self.detours: Mapping[str, Callable[[JsonObject], JsonObject]] = {
+            path: partial(with_edits, edits=changes)
+            for path, changes in start.get("changes", {}).items()
+        }
         self.sop = sop
         self._context = context
         self._recorder = context.recorder
-        self._document = document
+        self._program = program
         self._turn_began = time.monotonic()
 
     def emit(self, event_type: str, place: Place, detail: JsonObject) -> None:
@@ -88,9 +96,7 @@ class DurableHost:
                 work, facts = fixtures.run_effect(effect), {"scripted": "effect"}
             else:
                 work, facts = within_deadline(effect.deadline_s, sandbox.run_executor(effect)), {}
-            await record_answer(
-                request, "effect.answered", "effect.failed", as_result(work), **facts
-            )
+            await record_answer(request, "effect.answered", "effect.failed", as_result(work), facts)
         return answered["result"]
 
     async def run_node(self, request: NodeRequest) -> Json:
@@ -119,11 +125,12 @@ class DurableHost:
         if not request.events:
             await self._recorder.go_live()
             fixtures = self._context.script.holding("review", place)
-            if fixtures and (scripted := fixtures.decision(place)):
+            if fixtures:
+                scripted = fixtures.decision(escalation)
                 request.append("review.decided", asdict(scripted) | {"scripted": "review"})
             else:
                 self._context.waits.open_review(
-                    request, escalation_case(escalation, self._document)
+                    request, escalation_case(escalation, self._program.types)
                 )
         else:
             self._recorder.compare(request, "review.opened", {"shown": shown_by(escalation)})

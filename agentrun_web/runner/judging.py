@@ -1,13 +1,18 @@
 """Judgments: by a script, by the judge, or by a person where there is none or it refuses."""
 
+from dataclasses import replace
+
 from agentrun_web.connections.registry import judge_for
 from agentrun_web.interpreter.requests import Escalation, JudgeRequest
 from agentrun_web.language.codec import JsonObject
+from agentrun_web.language.files import files_in, with_files_as
 from agentrun_web.language.questions import answers_from_form
 from agentrun_web.reviews.cases import judge_case, refusal_case
 from agentrun_web.runner.answers import ask_model, record_answer
 from agentrun_web.runner.context import RunContext
 from agentrun_web.runner.recorder import Request
+from agentrun_web.runs.files import attachments_in
+from agentrun_web.storage.pool import on_pool
 
 Answers = dict[str, JsonObject]
 
@@ -34,14 +39,27 @@ async def _ask(
     if fixtures := context.script.answering("judge", judging.place):
         request.append("judge.started", asked)
         work = fixtures.run_judge(judging)
-        await record_answer(request, "judge.answered", "judge.failed", work, scripted="judge")
+        await record_answer(request, "judge.answered", "judge.failed", work, {"scripted": "judge"})
     elif model := await judge_for(judging, context.run.workflow_id):
-        await ask_model(
-            context.recorder, request, "judge", asked, model.slot(), lambda: model.ask(judging)
-        )
+
+        async def ask() -> JsonObject:
+            return await model.ask(await with_files_as_text(context.run.pk, judging))
+
+        await ask_model(context, request, "judge", asked, model.slot(), ask)
     else:
         request.append("judge.started", asked)
         context.waits.open_review(request, judge_case(judging))
+
+
+async def with_files_as_text(run_id: str, judging: JudgeRequest) -> JudgeRequest:
+    def read() -> JudgeRequest:
+        files = attachments_in(run_id, judging.state)
+        state = with_files_as(
+            judging.state, lambda one: {"name": one["name"], "text": files[one["file"]].text}
+        )
+        return replace(judging, state=state)
+
+    return await on_pool(read) if any(files_in(judging.state)) else judging
 
 
 async def replace_refusal(

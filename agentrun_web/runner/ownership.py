@@ -13,6 +13,7 @@ from agentrun_web.runs import events, search
 from agentrun_web.runs.events import Event
 from agentrun_web.runs.models import EventRow, Run, Status, Wakeup
 from agentrun_web.storage import hub
+from agentrun_web.storage.writer import write
 from agentrun_web.workflows.versions import program_of
 
 
@@ -26,8 +27,8 @@ class Claim:
 
 def claim_queued(most: int) -> list[Run]:
     queued = Run.objects.filter(status=Status.QUEUED).order_by("id")
-    needed = queued.select_related("version").only(
-        "workflow_id", "is_test", "payload_key", "epoch", "stopping", "version__digest"
+    needed = queued.select_related("version", "workflow").only(
+        "workflow__slug", "is_test", "payload_key", "epoch", "stopping", "version__digest"
     )
     runs = list(needed[:most])
     if runs:
@@ -59,8 +60,10 @@ def requeue(runs: QuerySet[Run]) -> None:
         hub.announce(hub.QUEUED_RUNS)
 
 
-def overdue_runs() -> QuerySet[Run]:
-    return Run.objects.filter(wake_at__isnull=False, wake_at__lte=timezone.now())
+def wake_overdue_runs() -> None:
+    overdue = Run.objects.filter(wake_at__isnull=False, wake_at__lte=timezone.now())
+    if overdue.exists():
+        write(lambda: requeue(overdue))
 
 
 def park(run_id: str, wake_at: float | None) -> bool:

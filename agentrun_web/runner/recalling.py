@@ -8,6 +8,7 @@ from agentrun_web.interpreter import walk
 from agentrun_web.interpreter.requests import Place
 from agentrun_web.interpreter.walk import Program
 from agentrun_web.language.codec import JsonObject
+from agentrun_web.runner.budgets import Budgets
 from agentrun_web.runner.calls import Calls
 from agentrun_web.runner.context import RunContext
 from agentrun_web.runner.host import DurableHost
@@ -39,9 +40,10 @@ async def _replay(run: Run, program: Program, path: str, events: list[Event]) ->
     # The replay is never ended, so each lane is held where its record stops.
     start = events[0].detail
     waits = Waits(recorder, run)
-    context = RunContext(run, recorder, waits, Calls(recorder, waits, run), Script(start, recorder))
+    calls, budgets = Calls(recorder, waits, run), Budgets(recorder, waits, run)
+    context = RunContext(run, recorder, waits, calls, Script(start, recorder), budgets)
     procedures = (event.detail["text"] for event in events if event.type == "run.procedures")
-    host = _Onlooker(context, program.document, next(procedures, ""), start)
+    host = _Onlooker(context, program, next(procedures, ""), start)
     seen = host.watch(path)
     walking = asyncio.create_task(walk.run(program, start["input"], host))
     await asyncio.wait([seen, walking], timeout=_PATIENCE_S, return_when=asyncio.FIRST_COMPLETED)

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import threading
 from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 from functools import partial
 from typing import TypeVar
 
@@ -11,7 +12,6 @@ from django.db import DatabaseError
 
 from agentrun_web.connections import registry
 from agentrun_web.runner import ownership
-from agentrun_web.runner.chores import CHORES
 from agentrun_web.runner.ownership import Claim
 from agentrun_web.runner.stretch import Stretch
 from agentrun_web.runs.journal import Committer
@@ -24,13 +24,19 @@ T = TypeVar("T")
 
 MOST_RUNS_AT_ONCE = 2000
 _CLAIMED_AT_ONCE = 200
-_CHORE_INTERVAL_S = 0.5
 _RETRY_S = 2.0
 _DRAIN_S = 20.0
 
 
+@dataclass(frozen=True)
+class Chore:
+    do: Callable[[], object]
+    every_s: float
+
+
 class Runner:
-    def __init__(self) -> None:
+    def __init__(self, chores: list[Chore]) -> None:
+        self._chores = chores
         self._loop = asyncio.new_event_loop()
         self._stopping = asyncio.Event()
         self._may_claim = asyncio.Event()
@@ -54,7 +60,7 @@ class Runner:
 
     async def _serve(self) -> None:
         self._committer = Committer()
-        duties = [asyncio.create_task(self._keep_doing(chore)) for chore in CHORES]
+        duties = [asyncio.create_task(self._keep_doing(chore)) for chore in self._chores]
         duties.append(asyncio.create_task(self._keep_claiming()))
         await self._stopping.wait()
         for duty in duties:
@@ -67,13 +73,13 @@ class Runner:
         self._committer.close()
         await registry.close()
 
-    async def _keep_doing(self, chore: Callable[[], object]) -> None:
+    async def _keep_doing(self, chore: Chore) -> None:
         while True:
             try:
-                await on_pool(chore)
+                await on_pool(chore.do)
             except Exception:
-                logger.exception("%s failed", chore.__name__)
-            await asyncio.sleep(_CHORE_INTERVAL_S)
+                logger.exception("%s failed", chore.do.__name__)
+            await asyncio.sleep(chore.every_s)
 
     async def _keep_claiming(self) -> None:
         with hub.subscribe_on_loop(hub.QUEUED_RUNS, self._may_claim.set):

@@ -18,6 +18,7 @@ from agentrun_web.language.paths import ABSENT
 from agentrun_web.reviews.cases import mismatch_case
 from agentrun_web.reviews.models import ReviewType
 from agentrun_web.runner import ownership
+from agentrun_web.runner.budgets import Budgets
 from agentrun_web.runner.calls import Calls
 from agentrun_web.runner.context import RunContext
 from agentrun_web.runner.host import DurableHost
@@ -47,6 +48,7 @@ class Stretch:
         self._recorder = Recorder(self._journal, claim.past, self._attention)
         self._waits = Waits(self._recorder, run)
         self._calls = Calls(self._recorder, self._waits, run)
+        self._budgets = Budgets(self._recorder, self._waits, run)
         self._cancelled = any(event.type == "run.cancelled" for event in claim.past)
         self._idle = False
         # A decision may have come after the claim was loaded and before this listens.
@@ -149,8 +151,10 @@ class Stretch:
         start = self._past[0].detail
         try:
             script = Script(start, self._recorder)
-            context = RunContext(self._run, self._recorder, self._waits, self._calls, script)
-            host = DurableHost(context, self._program.document, await self._sop())
+            context = RunContext(
+                self._run, self._recorder, self._waits, self._calls, script, self._budgets
+            )
+            host = DurableHost(context, self._program, await self._sop(), start)
             completed = await walk.run(self._program, start["input"], host)
         except Mismatch:
             return {}
@@ -224,17 +228,15 @@ class Stretch:
             finish = partial(
                 ownership.finish, self._run.pk, ending, self._journal.head.seq + 1, words
             )
-            if await self._journal.close("run.finished", ending, finish):
+            if await self._journal.close(
+                "run.finished", ending | self._budgets.spend.to_json(), finish
+            ):
                 return
             await self._read_wakeups()
 
 
 def _failed(failure: Failure) -> JsonObject:
-    error = {
-        name: getattr(failure, name) for name in ("code", "message", "reason", "label", "path")
-    }
-    known = {name: value for name, value in error.items() if value is not None}
-    return {"status": Status.FAILED.value, "outcome": None, "error": known}
+    return {"status": Status.FAILED.value, "outcome": None, "error": failure.summary()}
 
 
 def _rejected(label: str, decision: JsonObject) -> JsonObject:

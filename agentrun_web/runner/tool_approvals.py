@@ -22,7 +22,7 @@ class ToolApprovals:
         self._recorder = recorder
         self._waits = waits
         self._approved: dict[str, tuple[int, Json]] = {}
-        """The revision and arguments by idempotency key, so that a retry is not asked about again."""
+        """The revision and arguments by idempotency key, so that a retry needs no new approval."""
 
     def permit(self, call: "ToolCall", tool: BoundTool) -> bool:
         approved = self._approved.get(call.idempotency_key)

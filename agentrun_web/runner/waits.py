@@ -25,7 +25,7 @@ from agentrun_web.storage.ids import new_id
 # A shorter wait keeps its slot: parking and replaying would cost more than they free.
 _SHORTEST_PARKED_S = 5.0
 _LATEST = datetime(9000, 1, 1, tzinfo=UTC).timestamp()
-_ENDINGS = {"review.decided", "review.withdrawn", "wait.received", "wait.timed_out"}
+_ENDINGS = {"review.decided", "review.withdrawn", "wait.received", "wait.timed_out", "budget.freed"}
 
 
 class Waits:
@@ -36,27 +36,37 @@ class Waits:
         self._journal = recorder.journal
         self._run = run
         self._requests: dict[str, Request] = {}
-        self._arrivals: dict[Request, asyncio.Future[None]] = {}
+        self._arrivals: dict[Request, list[asyncio.Future[None]]] = {}
         self._alarms: list[tuple[float, int, asyncio.Future[None], Callable[[], object]]] = []
         self._order = itertools.count()
         for request in recorder.recorded.values():
             if opened := request.events.get("review.opened"):
                 self._requests[opened["review"]] = request
                 self._note_rejection(request)
-            elif started := request.events.get("wait.started"):
+            elif started := request.events.get("wait.started") or request.events.get(
+                "budget.waiting"
+            ):
                 self._requests[started["wait"]] = request
 
     def open_review(self, request: Request, case: JsonObject) -> None:
         case = {"review": new_id()} | case
         seq = request.append("review.opened", case)
         self._requests[case["review"]] = request
-        self._journal.also(partial(open_review, self._run.pk, seq, request.place, case))
+        self._journal.also(partial(open_review, self._run, seq, request.place, case))
 
-    async def decision_on(self, request: Request) -> Decision:
-        if "review.decided" not in request.events:
+    def expect(self, request: Request, event_type: str, wait_id: str) -> None:
+        """Wait for a wake-up that names `wait_id`."""
+        request.append(event_type, {"wait": wait_id})
+        self._requests[wait_id] = request
+
+    async def until_ended(self, request: Request) -> None:
+        if is_open(request) or "review.withdrawn" in request.events:
             await suspend(self._arrival(request))
         if request is self.rejection:
             await asyncio.Future()  # until the walk is cancelled
+
+    async def decision_on(self, request: Request) -> Decision:
+        await self.until_ended(request)
         decided = request.events["review.decided"]
         return Decision(**{name: decided[name] for name in Decision.__dataclass_fields__})
 
@@ -82,7 +92,7 @@ class Waits:
         if "wait.started" not in request.events:
             await self._recorder.go_live()
             self._listen(request, wait)
-        if _is_open(request):
+        if is_open(request):
             started = request.events["wait.started"]
             time_out = partial(signals.time_out, self._run.pk, started["wait"])
             arrival = self._arrival(request)
@@ -111,15 +121,15 @@ class Waits:
         request.append(event_type, detail)
         self._note_rejection(request)
         if event_type in _ENDINGS:
-            arrival = self._arrivals.pop(request, None)
-            if arrival and not arrival.done():
-                arrival.set_result(None)
+            for arrival in self._arrivals.pop(request, ()):
+                if not arrival.done():
+                    arrival.set_result(None)
 
     def abandon(self, below: str) -> None:
         """Nothing under this execution path will go on, so nobody should be asked about it."""
         reviews, listeners = [], []
         for name, request in self._requests.items():
-            if not request.place.execution_path.startswith(below) or not _is_open(request):
+            if not request.place.execution_path.startswith(below) or not is_open(request):
                 continue
             if (case := request.events.get("review.opened")) is None:
                 listeners.append(name)
@@ -131,7 +141,7 @@ class Waits:
 
     def has_open_mismatch(self) -> bool:
         return any(
-            request.name.startswith(ReviewType.MISMATCH) and _is_open(request)
+            request.name.startswith(ReviewType.MISMATCH) and is_open(request)
             for request in self._requests.values()
         )
 
@@ -151,8 +161,9 @@ class Waits:
         self._recorder.attention.set()
 
     def _arrival(self, request: Request) -> asyncio.Future[None]:
-        self._arrivals[request] = asyncio.get_running_loop().create_future()
-        return self._arrivals[request]
+        arrival = asyncio.get_running_loop().create_future()
+        self._arrivals.setdefault(request, []).append(arrival)
+        return arrival
 
     def _note_rejection(self, request: Request) -> None:
         rejected = request.events.get("review.decided", {}).get("decision") == "reject"
@@ -160,7 +171,7 @@ class Waits:
             self.rejection = self.rejection or request
 
 
-def _is_open(request: Request) -> bool:
+def is_open(request: Request) -> bool:
     return _ENDINGS.isdisjoint(request.events)
 
 

@@ -181,6 +181,17 @@ class Retention(models.Model):
     days = models.PositiveIntegerField()
 
 
+class File(models.Model):
+    run = models.ForeignKey(Run, models.CASCADE, null=True, related_name="files")
+    """None while it is an upload that waits for its run."""
+    digest = models.CharField(max_length=64, db_index=True)
+    name = models.CharField(max_length=200)
+    type = models.CharField(max_length=200)
+    by = models.CharField(max_length=150)
+    expires_at = models.DateTimeField(null=True)
+    content = models.BinaryField()
+
+
 class Listener(models.Model):
     """A `wait` step that has no signal yet."""
 

@@ -1,6 +1,8 @@
 """Which runs a person may see, and what came of them."""
 
 import asyncio
+import threading
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -51,6 +53,16 @@ async def once_settled(run_id: str, wait_s: float, *, by: User) -> Run:
                 wait_s = 0
             changed.clear()
     return run
+
+
+def let_settle(run_id: str, wait_s: float) -> None:
+    """Return once the run has ended or is waiting, or after `wait_s`. It tells nothing of it."""
+    deadline, changed = time.monotonic() + wait_s, threading.Event()
+    with hub.subscribe(hub.run_status(run_id), changed.set):
+        while Run.objects.filter(pk=run_id, status__in=MOVING).exists():
+            if not changed.wait(deadline - time.monotonic()):
+                return
+            changed.clear()
 
 
 def ends_of(runs: Sequence[Run]) -> dict[str, Ends]:

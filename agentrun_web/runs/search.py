@@ -32,10 +32,13 @@ def index_output(run_id: str, text: str) -> None:
     SearchText.objects.filter(run_id=run_id).update(text=Concat("text", Value("\n" + text)))
 
 
+def words_of(query: str) -> list[str]:
+    return [word[:1000] for word in _fold(query).split()[:20]]
+
+
 def matching(runs: QuerySet[Run], query: str) -> QuerySet[Run]:
     """The runs that hold every word of the query, in any letter case."""
-    words = [word[:1000] for word in _fold(query).split()[:20]]
-    if not words:
+    if not (words := words_of(query)):
         return runs
     texts = SearchText.objects.filter(*(Q(text__contains=word) for word in words))
     if few := word_index.candidates(words):

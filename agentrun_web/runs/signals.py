@@ -8,6 +8,7 @@ from django.utils import timezone
 from agentrun_web.language import codec
 from agentrun_web.language.schemas import Misfit, misfits
 from agentrun_web.refusals import Invalid, issue
+from agentrun_web.runs.files import attach
 from agentrun_web.runs.models import UNFINISHED, Listener, Signal
 from agentrun_web.runs.wakeups import wake
 from agentrun_web.storage.digests import digest_of
@@ -62,6 +63,7 @@ def _hand_over(signal: Signal, listener: Listener, *, early: bool) -> None:
         "at": signal.sent_at.isoformat(),
         "early": early,
     }
+    attach(listener.run_id, detail["value"], signal.sent_by)
     wake(listener.run_id, "wait.received", detail)
     if listener.is_test:
         signal.heard_by_test = True

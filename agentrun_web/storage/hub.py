@@ -7,7 +7,7 @@ and a slow listener can neither lose anything nor hold up a writer.
 import asyncio
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 
 from django.db import transaction
 
@@ -68,8 +68,10 @@ def subscribe_on_loop(topic: str, listener: _Listener) -> AbstractContextManager
 
 
 @contextmanager
-def watch(topic: str) -> Iterator[asyncio.Event]:
+def watch(*topics: str) -> Iterator[asyncio.Event]:
     """An event that each announcement sets. Clear it before reading, then wait for it."""
     changed = asyncio.Event()
-    with subscribe_on_loop(topic, changed.set):
+    with ExitStack() as subscriptions:
+        for topic in topics:
+            subscriptions.enter_context(subscribe_on_loop(topic, changed.set))
         yield changed

@@ -23,6 +23,7 @@ django.setup()
 from django.db import connection  # noqa: E402
 
 from agentrun_web.accounts.users import add_user  # noqa: E402
+from agentrun_web.actions.chores import CHORES  # noqa: E402
 from agentrun_web.actions.publishing import create_workflow  # noqa: E402
 from agentrun_web.actions.starting import start_run  # noqa: E402
 from agentrun_web.reviews.deciding import decide  # noqa: E402
@@ -48,7 +49,7 @@ class Bench:
         migrate()
         self.user = add_user("benchmark", ["admin"], None, by="the benchmark")
         install_tool(self.user)
-        Runner().start()
+        Runner(CHORES).start()
 
     def publish(self, slug, *steps):
         document = build.flow(*steps, output="last", schemas={"Text": {"type": "string"}})

@@ -26,20 +26,29 @@ _TOLD = {
 
 
 def files_in(folder):
-    return pytest.mark.parametrize("path", sorted((SHARED / folder).glob("*.json")), ids=lambda one: one.stem)
+    return pytest.mark.parametrize(
+        "path", sorted((SHARED / folder).glob("*.json")), ids=lambda one: one.stem
+    )
 
 
 def compared_events(events):
     by_path = defaultdict(list)
     for event in events:
         if told := _TOLD.get(event["type"]):
-            by_path[event["executionPath"]].append(":".join([event["type"], event["label"], *told(event["detail"])]))
+            by_path[event["executionPath"]].append(
+                ":".join([event["type"], event["label"], *told(event["detail"])])
+            )
     return dict(by_path)
 
 
 def compared_error(failure):
     if failure.code == "state_invalid":
-        return {"kind": "state", "reason": failure.reason, "label": failure.label, "path": failure.path}
+        return {
+            "kind": "state",
+            "reason": failure.reason,
+            "label": failure.label,
+            "path": failure.path,
+        }
     return {"kind": failure.code if failure.code in _KINDS else "adapter"}
 
 

@@ -4,11 +4,12 @@ Every choice here follows from what the journal returns, and never from the curr
 that a replay takes the same course.
 """
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 from agentrun_web.adapters.agent_journal import REFUSED_BY_REVIEWER, AgentJournal, ToolOutcome
+from agentrun_web.adapters.attachments import Attachment
 from agentrun_web.adapters.models.bound import BoundModel
 from agentrun_web.adapters.models.conversation import Conversation, ToolOffer, Turn
 from agentrun_web.interpreter.requests import NodeRequest
@@ -28,8 +29,10 @@ class BoundAgent:
     equip: Callable[[], Awaitable[tuple[BoundModel, list[ToolOffer]]]]
     """Called before each turn, so that keys and grants are current."""
 
-    async def run(self, request: NodeRequest, journal: AgentJournal) -> Json:
-        conversation = Conversation(request)
+    async def run(
+        self, request: NodeRequest, journal: AgentJournal, files: Sequence[Attachment] = ()
+    ) -> Json:
+        conversation = Conversation(request, files)
         calling = _Calling(journal)
         most_turns = request.max_turns or DEFAULT_TURNS
         spent, mends = 0.0, 0

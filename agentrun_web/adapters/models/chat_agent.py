@@ -1,9 +1,11 @@
 """One turn of an agent on a chat model."""
 
+import asyncio
 import re
 from collections.abc import Iterator
 
 from pydantic_ai.messages import (
+    BinaryContent,
     InstructionPart,
     ModelMessage,
     ModelMessagesTypeAdapter,
@@ -19,6 +21,7 @@ from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
+from agentrun_web.adapters.attachments import IMAGES, PDF
 from agentrun_web.adapters.models import chat
 from agentrun_web.adapters.models.conversation import Conversation, ToolOffer, Turn
 from agentrun_web.adapters.models.spec import ModelSpec
@@ -43,7 +46,8 @@ async def reply_to(spec: ModelSpec, conversation: Conversation) -> JsonObject:
     else:
         parameters = _with_tools(conversation.request, tools)
     settings = _settings(model, conversation.request)
-    response = await chat.request(spec, list(_messages(conversation)), parameters, settings)
+    opening = await asyncio.to_thread(_opening, spec, conversation)
+    response = await chat.request(spec, [opening, *_messages(conversation)], parameters, settings)
     reply = chat.account(spec, response) | _reading(response, conversation.request, tools)
     return reply | {"message": ModelMessagesTypeAdapter.dump_python([response], mode="json")[0]}
 
@@ -138,8 +142,19 @@ def _settings(model: Model, request: NodeRequest) -> ModelSettings:
     return settings  # type: ignore[return-value]
 
 
+def _opening(spec: ModelSpec, conversation: Conversation) -> ModelRequest:
+    content: list[str | BinaryContent] = [conversation.request.user]
+    for file in conversation.files:
+        if file.type in IMAGES or (file.type == PDF and spec.reads_pdfs):
+            content += [f"The file {file.name}:", BinaryContent(file.content, media_type=file.type)]
+        else:
+            content.append(f"The text of the file {file.name}:\n{file.text}")
+    return ModelRequest(
+        [UserPromptPart(content if conversation.files else conversation.request.user)]
+    )
+
+
 def _messages(conversation: Conversation) -> Iterator[ModelMessage]:
-    yield ModelRequest([UserPromptPart(codec.encode(conversation.request.input).decode())])
     for turn in conversation.turns:
         if "message" in turn.reply:  # absent if another kind of agent took that turn
             (response,) = ModelMessagesTypeAdapter.validate_python([turn.reply["message"]])

@@ -46,7 +46,10 @@ async def ask(spec: ModelSpec, request: JudgeRequest) -> JsonObject:
         raise model_failure(f"{spec.who} gave no verdict. {error}") from None
     if problem := first_misfit(schema, given):
         raise model_failure(f"{spec.who} gave an answer that is not possible: {problem}")
-    answers = {name: raw_answer(question, given[name]['answer'], given[name]['confidence'] / 100) for name, question in questions.items()}
+    answers = {
+        name: raw_answer(question, given[name]["answer"], given[name]["confidence"] / 100)
+        for name, question in questions.items()
+    }
     return {"answers": answers} | account
 
 

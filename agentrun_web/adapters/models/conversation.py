@@ -8,8 +8,10 @@ A *reply* is what the journal keeps of one turn:
     text, model, usage, cost_usd, and `message` for the provider's own record of the turn
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from agentrun_web.adapters.attachments import Attachment
 from agentrun_web.interpreter.requests import NodeRequest
 from agentrun_web.language.codec import Json, JsonObject
 
@@ -33,6 +35,7 @@ class Turn:
 @dataclass(slots=True)
 class Conversation:
     request: NodeRequest
+    files: Sequence[Attachment] = ()
     tools: list[ToolOffer] = field(default_factory=list)
     turns: list[Turn] = field(default_factory=list)
     is_last_turn: bool = False

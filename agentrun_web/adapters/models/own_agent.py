@@ -1,6 +1,7 @@
 """An agent that exists already, as an HTTP endpoint or a Python function."""
 
 import asyncio
+from base64 import b64encode
 from uuid import uuid4
 
 from agentrun_web.adapters.models.conversation import Conversation
@@ -41,6 +42,10 @@ def _task(conversation: Conversation) -> JsonObject:
         "tier": request.tier,
         "effort": request.effort,
         "thinking": request.thinking,
+        "files": [
+            {"name": file.name, "type": file.type, "base64": b64encode(file.content).decode()}
+            for file in conversation.files
+        ],
         "earlier": [
             {"answer": turn.reply.get("answer"), "feedback": turn.feedback}
             for turn in conversation.turns

@@ -1,5 +1,6 @@
 """Which model to ask, and how to reach it."""
 
+import os
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
@@ -41,6 +42,19 @@ class ModelSpec:
     @property
     def who(self) -> str:
         return f'The model "{self.name}"'
+
+    @property
+    def reads_pdfs(self) -> bool:
+        """The vendors' own services do. A server that only imitates one is given the text."""
+        vendor = self.model.partition(":")[0] if self.kind == "named" else self.kind
+        is_imitated = (
+            self.kind == "named" and vendor.startswith("openai") and "OPENAI_BASE_URL" in os.environ
+        )
+        return (
+            vendor.startswith(("anthropic", "openai", "google"))
+            and vendor != "openai_compatible"
+            and not is_imitated
+        )
 
     def bill(self, tokens_in: int, tokens_out: int, list_price: float | None = None) -> JsonObject:
         """A reply's `usage`, and its `cost_usd` if a price is known."""

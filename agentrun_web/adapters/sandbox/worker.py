@@ -29,13 +29,13 @@ _PRELUDE = """
   const read = (key, value) => (value?.["\\0big"] ? BigInt(value["\\0big"]) : value);
   const write = (key, value) => {
     if (typeof value === "number" && !isFinite(value)) {
-      throw new Error(`${key ? `"${key}"` : "the result"} is ${value}, which is not a number to keep`);
+      throw new Error(`${key ? `"${key}"` : "the result"} is ${value}, not a finite number`);
     }
     return typeof value === "bigint" ? {"\\0big": String(value)} : value;
   };
   let reply = "Eit never finished";
   const answer = (result) => { reply = "R" + (stringify(result, write) ?? "null") };
-  const fail = (error) => { reply = "E" + (error === null ? "out of memory" : error?.message ?? error) };
+  const fail = (error) => { reply = "E" + (error?.message ?? error ?? "out of memory") };
   globalThis.reply = () => reply.toWellFormed();
   return (action, source, text) => {
     try {

@@ -5,17 +5,17 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeAlias, assert_never
 
-from agentrun_web.language import predicates as p
 import agentrun_web.language.checker.formulas as formulas
+from agentrun_web.language import predicates as p
 from agentrun_web.language.checker.fit import in_words, is_known, kinds_in_words, quoted, why_never
 from agentrun_web.language.checker.lookup import Found, narrow
 from agentrun_web.language.checker.reading import check_instructions, read, value_shape, why_maybe
 from agentrun_web.language.checker.shapes import NOTHING, Shape, among, exactly, union
 from agentrun_web.language.checker.survey import Spot
-from agentrun_web.language.values import kind_of
 from agentrun_web.language.codec import Json
 from agentrun_web.language.issues import did_you_mean
 from agentrun_web.language.placeholders import WHOLE_PLACEHOLDER
+from agentrun_web.language.values import kind_of
 
 Outcomes: TypeAlias = tuple[Shape | None, Shape | None]
 """The state if a condition holds, and if it does not. None where that cannot happen."""

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from agentrun_web.language.checker.shapes import KINDS, Shape, among
-from agentrun_web.language.values import kind_of
-from agentrun_web.language.operations import KIND_WORDS
 from agentrun_web.language.codec import Json, encode
 from agentrun_web.language.issues import did_you_mean, listed
+from agentrun_web.language.operations import KIND_WORDS
+from agentrun_web.language.values import kind_of
 
 _MAX_DEPTH = 6
 

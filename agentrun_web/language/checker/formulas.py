@@ -70,9 +70,9 @@ def formula_shape(spot: Spot, field: str, state: Shape, formula: Json) -> Shape:
     for index, shape in enumerate(shapes):
         role = operation.takes[min(index, len(operation.takes) - 1)]
         at, name = f"{field}/args/{index}", name_of(written[index])
-        if role in _KINDS and _expect(spot, at, f'"{op}"', name, shape, {_KINDS[role]}):
-            if role == "numbers":
-                _expect(spot, at, f'"{op}"', f"an item of {name}", item_of(shape), {"number"})
+        fits = role in _KINDS and _expect(spot, at, f'"{op}"', name, shape, {_KINDS[role]})
+        if fits and role == "numbers":
+            _expect(spot, at, f'"{op}"', f"an item of {name}", item_of(shape), {"number"})
     return _RESULTS.get(operation.gives) or _result(spot, field, state, formula, shapes)
 
 
@@ -97,7 +97,9 @@ def _default(spot: Spot, field: str, state: Shape, written: list[Json]) -> Shape
     return union(map(without_null, shapes))
 
 
-def _result(spot: Spot, field: str, state: Shape, formula: JsonObject, shapes: list[Shape]) -> Shape:
+def _result(
+    spot: Spot, field: str, state: Shape, formula: JsonObject, shapes: list[Shape]
+) -> Shape:
     listed, item = shapes[0], item_of(shapes[0])
     each = with_slots(state, {"item": Slot(item), "item_index": Slot(WHOLE)})
     match formula["op"]:

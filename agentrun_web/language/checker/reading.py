@@ -16,10 +16,10 @@ from agentrun_web.language.checker.shapes import (
     union,
 )
 from agentrun_web.language.checker.survey import Spot
-from agentrun_web.language.values import kind_of
 from agentrun_web.language.codec import Json, pointer_step
 from agentrun_web.language.issues import did_you_mean, listed
 from agentrun_web.language.placeholders import PLACEHOLDER, RUN_ID, WHOLE_PLACEHOLDER
+from agentrun_web.language.values import kind_of
 
 Manner: TypeAlias = Literal["needed", "optional"]
 _PLAIN = {"string": TEXT, "null": NULL} | {

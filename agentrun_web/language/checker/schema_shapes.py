@@ -14,8 +14,8 @@ from agentrun_web.language.checker.shapes import (
     one_of,
     record,
 )
-from agentrun_web.language.values import kind_of
 from agentrun_web.language.codec import Json, JsonObject, encode
+from agentrun_web.language.values import kind_of
 
 _MAX_DEPTH = 40
 _MAX_WRITTEN_DEPTH = 5

@@ -1,4 +1,4 @@
-"""Whether a document may run. Format 2's rules give issues; the checker's further ones, warnings."""
+"""Whether a document may run. Format 2's rules give issues, and our further checks warnings."""
 
 from collections.abc import Mapping
 

@@ -38,7 +38,9 @@ def check_formula(at: At, field: str, formula: Json) -> None:
     elif isinstance(formula, dict):
         op, arguments = str(formula["op"]), formula.get("args", [])
         if op not in OPERATIONS:
-            at.refuse(field, f'There is no operation "{op}".{did_you_mean(op, OPERATIONS)}', _FORMULA)
+            at.refuse(
+                field, f'There is no operation "{op}".{did_you_mean(op, OPERATIONS)}', _FORMULA
+            )
             return
         if not isinstance(arguments, list) or not OPERATIONS[op].accepts(len(arguments)):
             at.refuse(field, f'"{op}" takes {_count_in_words(OPERATIONS[op])}.', _FORMULA)

@@ -24,13 +24,19 @@ _UNPRODUCED = "STATE_PATH_UNPRODUCED"
 
 
 def check_reachability(
-    document: n.Document, pointer: str, catalog: Catalog, findings: Findings, keys: Iterable[str] | None
+    document: n.Document,
+    pointer: str,
+    catalog: Catalog,
+    findings: Findings,
+    keys: Iterable[str] | None,
 ) -> None:
     """Without the input's `keys`, any name that no step writes may be one of them."""
     walk = _Walk(catalog, findings, is_closed=keys is not None)
     known: Known = dict.fromkeys(keys or ())
     walk.visit(f"{pointer}/root", document.root, known)
-    may_end_early = any(isinstance(one, n.Escalate | n.Stop) for _, one in own_nodes(document.root, ""))
+    may_end_early = any(
+        isinstance(one, n.Escalate | n.Stop) for _, one in own_nodes(document.root, "")
+    )
     if document.output.path and not may_end_early:
         walk.read(pointer, "output/path", document.output.path, known)
 
@@ -55,7 +61,9 @@ class _Walk:
                     self.visit(at, step, known)
             case n.Workflow():
                 catalog = self.catalog.of_child(node.workflow)
-                check_reachability(node.workflow, f"{pointer}/workflow", catalog, self.findings, node.input)
+                check_reachability(
+                    node.workflow, f"{pointer}/workflow", catalog, self.findings, node.input
+                )
             case n.Code():
                 self.is_closed = False
                 known.update({} if node.as_ else dict.fromkeys(known))
@@ -69,7 +77,9 @@ class _Walk:
                 return
         known.update(writes)
 
-    def _branches(self, node: n.Node, inner: list[tuple[str, n.Node]], start: Known, known: Known) -> None:
+    def _branches(
+        self, node: n.Node, inner: list[tuple[str, n.Node]], start: Known, known: Known
+    ) -> None:
         ends = [dict(start) for _ in inner]
         for (at, body), end in zip(inner, ends, strict=True):
             self.visit(at, body, end)
@@ -77,7 +87,9 @@ class _Walk:
             ends.append(start)
         # Format 2 knows neither `if`, `try` nor `stop`, so after those the checker only warns.
         is_route = isinstance(node, n.JudgedRoute | n.ValueRoute)
-        takes_common = is_route and not any(isinstance(one, n.Stop) for _, one in own_nodes(node, ""))
+        takes_common = is_route and not any(
+            isinstance(one, n.Stop) for _, one in own_nodes(node, "")
+        )
         known.update(start)
         for key in {key for end in ends for key in end if end[key] is not start.get(key, node)}:
             if key in start or not takes_common or all(key in end for end in ends):
@@ -104,11 +116,15 @@ class _Walk:
             message = f'No earlier command lists "{node.path}" among the files that it makes.'
             self.findings.refuse(pointer, "path", _UNPRODUCED, message)
 
-    def read(self, pointer: str, place: str, path: str, known: Known, strictly: bool = False) -> None:
+    def read(
+        self, pointer: str, place: str, path: str, known: Known, strictly: bool = False
+    ) -> None:
         key, _, rest = path.partition(".")
         if key not in known:
             if self.is_closed and path:
-                message = f'There is no value called "{key}" at this step.{did_you_mean(key, known)}'
+                message = (
+                    f'There is no value called "{key}" at this step.{did_you_mean(key, known)}'
+                )
                 self.findings.refuse(pointer, place, _UNPRODUCED, message)
         elif rest and "$" not in key and (writer := known[key]):
             found = lookup(record({key: self._shape(writer)}), path)
@@ -121,7 +137,11 @@ class _Walk:
     def _shape(self, writer: n.Node) -> Shape:
         match writer:
             case n.Pick() | n.Sift():
-                own = results.picked(ANY, True) if isinstance(writer, n.Pick) else results.sifted(ANY, ANY)
+                own = (
+                    results.picked(ANY, True)
+                    if isinstance(writer, n.Pick)
+                    else results.sifted(ANY, ANY)
+                )
                 return Shape(own.kinds, own.fields)
             case n.Wait():
                 return ANY
@@ -146,7 +166,9 @@ def _reads(node: n.Node, known: Known) -> Iterator[tuple[str, str]]:
         yield from _tested("when", fields["when"], known)
 
 
-def _placeholders(place: str, templates: dict[str, object], known: Known) -> Iterator[tuple[str, str]]:
+def _placeholders(
+    place: str, templates: dict[str, object], known: Known
+) -> Iterator[tuple[str, str]]:
     for name, template in templates.items():
         for path in needed_paths(template):
             if path != RUN_ID:

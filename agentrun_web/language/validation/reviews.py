@@ -14,7 +14,9 @@ def check_review(at: At, review: Review, inside: Map | None) -> None:
         at.schema("review/form", review.form)
     if not review.as_ and (review.form or review.on_reject == "continue"):
         what = "the answer to its form" if review.form else "a rejection"
-        at.refuse("review/as", f"Save this review under a name, so that later steps can read {what}.")
+        at.refuse(
+            "review/as", f"Save this review under a name, so that later steps can read {what}."
+        )
     if review.on_timeout != "wait" and review.due_s is None:
         at.refuse("review/due_s", "Say how much time is allowed, or it is never overdue.")
     if review.on_timeout == "approve" and (review.form or review.approvals != 1):

@@ -65,7 +65,9 @@ def _check_node(at: At, node: n.Node) -> None:
             at.schema("out", node.out)
             asked = node.verify and at.questions("verify/out", node.verify.out)
             if asked and all(question["type"] != "noul" for question in asked.values()):
-                at.refuse("verify/out", "A double-check needs a yes-or-no question.", "SCHEMA_INVALID")
+                at.refuse(
+                    "verify/out", "A double-check needs a yes-or-no question.", "SCHEMA_INVALID"
+                )
         case n.Judge():
             at.questions("out", node.out)
         case n.Sift():
@@ -151,7 +153,9 @@ def _check_map(at: At, node: n.Map) -> None:
     at.key("failedAs", node.failed_as)
     if node.on_item_failure != "collect":
         if node.failed_as:
-            at.refuse("failedAs", "Failures are saved only when they are collected.", "NODE_KEY_UNKNOWN")
+            at.refuse(
+                "failedAs", "Failures are saved only when they are collected.", "NODE_KEY_UNKNOWN"
+            )
     elif node.failed_as in (None, node.as_):
         at.refuse("failedAs", "The list of failures needs a name of its own.")
 
@@ -183,7 +187,9 @@ def _check_terminals(scope: Scope) -> None:
             schema = scope.schemas.get(node.out, {})
             fields = followed(schema, schema).get("properties", {})
             if "report_markdown" in fields and not isinstance(last, n.FileArtifact):
-                At(scope, pointer).refuse("out", 'Only the report writes "report_markdown".', _STRUCTURE)
+                At(scope, pointer).refuse(
+                    "out", 'Only the report writes "report_markdown".', _STRUCTURE
+                )
 
 
 def _is_terminal(node: n.Node) -> bool:
