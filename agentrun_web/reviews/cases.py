@@ -16,11 +16,10 @@ from agentrun_web.interpreter.requests import (
     Place,
 )
 from agentrun_web.language import codec
-from agentrun_web.language.checker import schema_at
+from agentrun_web.language.checker import Types
 from agentrun_web.language.codec import JsonObject
-from agentrun_web.language.document import Document
 from agentrun_web.language.failures import Failure
-from agentrun_web.language.paths import ABSENT, node_pointer, resolve
+from agentrun_web.language.paths import ABSENT, node_pointer, resolve, within
 from agentrun_web.language.questions import answer_form
 from agentrun_web.reviews.models import ReviewType
 
@@ -30,11 +29,14 @@ def shown_by(escalation: Escalation) -> JsonObject:
     if paths is None:
         paths = [key for key in escalation.state if "$" not in key]
         return {key: escalation.state[key] for key in paths}
-    values = {path: resolve(escalation.state, path) for path in paths}
+    unlisted = [
+        one for one in escalation.settings.editable if not any(within(one, path) for path in paths)
+    ]
+    values = {path: resolve(escalation.state, path) for path in (*paths, *unlisted)}
     return {path: value for path, value in values.items() if value is not ABSENT}
 
 
-def escalation_case(escalation: Escalation, document: Document) -> JsonObject:
+def escalation_case(escalation: Escalation, types: Types) -> JsonObject:
     settings = escalation.settings
     pointer = node_pointer(escalation.place.execution_path)
     shown = shown_by(escalation)
@@ -44,8 +46,8 @@ def escalation_case(escalation: Escalation, document: Document) -> JsonObject:
         "stage": escalation.stage,
         "reasons": escalation.reasons(),
         "shown": shown,
-        "schemas": {path: schema_at(document, pointer, path) for path in shown},
-        "editable": {path: schema_at(document, pointer, path) for path in settings.editable},
+        "schemas": {path: types.schema_at(pointer, path) for path in shown},
+        "editable": {path: types.schema_at(pointer, path) for path in settings.editable},
         "values": {
             key: value
             for key, value in escalation.state.items()
@@ -73,14 +75,14 @@ def refusal_case(request: JudgeRequest, refused: list[str], escalation: Escalati
     return _case(ReviewType.REFUSAL, escalation.summary) | {
         "kind": escalation.kind,
         "shown": request.state,
-        "form": answer_form(request.questions) | {"required": refused},
+        "form": answer_form({name: request.questions[name] for name in refused}),
     }
 
 
 def agent_case(request: NodeRequest) -> JsonObject:
     return _case(ReviewType.AGENT, request.system[-1]) | {
         "instructions": request.system,
-        "shown": request.input,
+        "shown": {key: value for key, value in request.input.items() if "$" not in key},
         "form": request.schema,
     }
 

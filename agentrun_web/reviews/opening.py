@@ -1,27 +1,95 @@
-"""Opening and withdrawing reviews. Call these inside a write."""
+"""Opening, closing and withdrawing reviews. Call these inside a write."""
+
+from datetime import timedelta
 
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from agentrun_web.audit import log
 from agentrun_web.interpreter.requests import Place
 from agentrun_web.language.codec import JsonObject
-from agentrun_web.reviews.models import Review, ReviewStatus, ReviewType
+from agentrun_web.notifications.outbox import Occasion, notify
+from agentrun_web.reviews.models import (
+    DEFAULT_QUEUE,
+    LONGEST_QUEUE_NAME,
+    Note,
+    Queue,
+    Review,
+    ReviewStatus,
+    ReviewType,
+)
+from agentrun_web.runs.models import Run
+from agentrun_web.runs.search import searchable
+from agentrun_web.runs.wakeups import wake
 from agentrun_web.storage import hub
 
 _SUMMARY_CHARACTERS = 2000
+_REMINDER_AT = 0.8
+"""Of the time allowed."""
 
 
-def open_review(run_id: str, seq: int, place: Place, case: JsonObject) -> None:
-    Review.objects.create(
+def queue_named(name: str | None) -> str:
+    return storable(name or "").strip()[:LONGEST_QUEUE_NAME] or DEFAULT_QUEUE
+
+
+def storable(text: str) -> str:
+    return text.replace("\0", " ")
+
+
+def open_review(run: Run, seq: int, place: Place, case: JsonObject) -> None:
+    review = Review(
         id=case["review"],
-        run_id=run_id,
+        run_id=run.pk,
         seq=seq,
+        workflow_slug=run.workflow.slug,
+        is_test=run.is_test,
         type=case["type"],
-        kind=case["kind"],
-        label=place.label,
+        kind=storable(case["kind"]),
+        label=storable(place.label),
         execution_path=place.execution_path,
-        summary=case["summary"][:_SUMMARY_CHARACTERS].replace("\0", " "),
+        summary=storable(case["summary"][:_SUMMARY_CHARACTERS]),
+        queue=queue_named(case.get("queue")),
+        priority=case.get("priority", 0),
+        approvals_needed=case.get("approvals", 1),
     )
+    review.search_text = searchable([review.summary, review.label, review.kind])
+    if case.get("due_s") is not None:
+        allowed = timedelta(seconds=case["due_s"])
+        review.due_at = review.opened_at + allowed
+        review.alarm_at = review.opened_at + allowed * _REMINDER_AT
+    review.save(force_insert=True)
+    announce(review, Occasion.NEW)
+
+
+def announce(review: Review, occasion: Occasion) -> None:
+    if not review.is_test:
+        notify(occasion, review.pk, queue=_public_queue_name(review))
+    hub.announce(hub.INBOX)
+
+
+def _public_queue_name(review: Review) -> str:
+    """An unknown name may have come from the run's data, which no notification holds."""
+    return review.queue if Queue.objects.filter(name=review.queue).exists() else "admins'"
+
+
+def note(review: Review, by: str, action: str, text: str | None = None) -> None:
+    Note.objects.create(review=review, by=by, action=action, text=storable(text or ""))
+    hub.announce(hub.INBOX)
+
+
+def close(
+    review: Review, status: ReviewStatus, case: JsonObject, record: JsonObject, actor: str
+) -> None:
+    """`record` is the decision as the run will hear of it."""
+    review.status, review.decided_at, review.alarm_at = status, timezone.now(), None
+    review.was_edited = bool(record["edits"])
+    review.save()
+    stops = record["decision"] == "reject" and case["on_reject"] == "stop"
+    record |= {"review": review.pk, "at": review.decided_at.isoformat()}
+    heard = wake(review.run_id, "review.decided", record, stop=stops)
+    if stops:
+        withdraw(Review.objects.filter(run_id=review.run_id))
+    log.record(actor, f"review.{status}", review.run_id, review=review.pk, late=not heard)
     hub.announce(hub.INBOX)
 
 
@@ -32,5 +100,10 @@ def outlives_its_step(review_type: str) -> bool:
 
 def withdraw(reviews: QuerySet[Review]) -> None:
     pointless = reviews.filter(status=ReviewStatus.OPEN).exclude(type=ReviewType.UNKNOWN_OUTCOME)
-    if pointless.update(status=ReviewStatus.WITHDRAWN, decided_at=timezone.now()):
+    if pointless.update(status=ReviewStatus.WITHDRAWN, decided_at=timezone.now(), alarm_at=None):
         hub.announce(hub.INBOX)
+
+
+def locked(review_id: str) -> Review:
+    """As it is now, and safe from other changes until this write commits."""
+    return Review.objects.select_for_update().get(pk=review_id)

@@ -1,26 +1,77 @@
-"""Which reviews a person may see."""
+"""Which reviews a person may see, and in what order."""
 
-from django.db.models import QuerySet
+from django.db.models import Count, Q, QuerySet
+from django.utils import timezone
 
-from agentrun_web.accounts.access import Right, require
+from agentrun_web.accounts.access import Right, may, require
 from agentrun_web.accounts.models import User
-from agentrun_web.language.codec import JsonObject
+from agentrun_web.language import codec
+from agentrun_web.language.approvals import with_edits
+from agentrun_web.language.codec import Json, JsonObject
+from agentrun_web.language.paths import ABSENT, resolve, within
 from agentrun_web.refusals import NotFound
-from agentrun_web.reviews.models import Review
+from agentrun_web.reviews.models import Review, ReviewStatus
+from agentrun_web.reviews.queues import queue_names_of
 from agentrun_web.runs.events import event_at
+from agentrun_web.runs.search import words_of
+
+BY_URGENCY = ("-priority", "due_at", "id")
 
 
 def visible_reviews(user: User) -> QuerySet[Review]:
     require(user, Right.READ_REVIEWS)
-    return Review.objects.select_related("run__workflow", "decided_by")
+    reviews = Review.objects.all()
+    return reviews if may(user, Right.AUDIT) else reviews.filter(queue__in=queue_names_of(user))
 
 
 def find_review(review_id: str, *, by: User) -> Review:
-    review = visible_reviews(by).filter(pk=review_id).first()
-    if review is None:
-        raise NotFound("There is no such review.")
-    return review
+    found = visible_reviews(by).select_related("run", "decided_by", "claimed_by")
+    if review := found.filter(pk=review_id).first():
+        return review
+    raise NotFound("There is no such review in your queues.")
+
+
+def open_views(user: User) -> dict[str, Q]:
+    now = timezone.now()
+    is_claimed = Q(claimed_until__gt=now)
+    return {
+        "open": Q(),
+        "mine": is_claimed & Q(claimed_by=user),
+        "unclaimed": ~is_claimed,
+        "overdue": Q(due_at__lte=now),
+    }
+
+
+def in_view(reviews: QuerySet[Review], view: str, user: User) -> QuerySet[Review]:
+    if view == "decided":
+        return reviews.filter(decided_at__isnull=False).order_by("-decided_at")
+    return reviews.filter(open_views(user)[view], status=ReviewStatus.OPEN).order_by(*BY_URGENCY)
+
+
+def open_counts(reviews: QuerySet[Review], user: User) -> dict[str, int]:
+    counts = {view: Count("pk", filter=test or None) for view, test in open_views(user).items()}
+    return reviews.filter(status=ReviewStatus.OPEN).aggregate(**counts)
+
+
+def matching(reviews: QuerySet[Review], query: str) -> QuerySet[Review]:
+    """By what the list shows, since a reviewer may not search the rest of a run."""
+    return reviews.filter(*(Q(search_text__contains=word) for word in words_of(query)))
 
 
 def case_of(review: Review) -> JsonObject:
     return event_at(review.run_id, review.seq).detail
+
+
+def proposal_of(review: Review) -> tuple[JsonObject, Json]:
+    """The edits and the answer that have been approved so far."""
+    edits, answer = codec.decode(review.proposal) if review.proposal else ({}, None)
+    return edits, answer
+
+
+def shown_with(case: JsonObject, edits: JsonObject) -> JsonObject:
+    """The values put before the reviewer, by path, once these edits are made."""
+    edited, shown = with_edits(case.get("values", {}), edits), dict(case.get("shown", {}))
+    for path in shown:
+        if any(within(path, one) or within(one, path) for one in edits):
+            shown[path] = None if (value := resolve(edited, path)) is ABSENT else value
+    return shown
