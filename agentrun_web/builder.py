@@ -78,9 +78,26 @@ def chain(*steps: Step) -> Step:
 
 
 def call(
-    label: str, tool: str, args: JsonObject, *, out: Schema, as_: str, deadline_s: float = 30, **options: Any
+    label: str,
+    tool: str,
+    args: JsonObject,
+    *,
+    out: Schema,
+    as_: str,
+    deadline_s: float = 30,
+    **options: Any,
 ) -> Step:
-    return step("call", label, via="tool", tool=tool, args=args, out=out, as_=as_, deadline_s=deadline_s, **options)
+    return step(
+        "call",
+        label,
+        via="tool",
+        tool=tool,
+        args=args,
+        out=out,
+        as_=as_,
+        deadline_s=deadline_s,
+        **options,
+    )
 
 
 def judge(label: str, state: JsonObject, *, out: Schema, as_: str, **options: Any) -> Step:
@@ -115,7 +132,9 @@ def loop(label: str, body: Step, *, until: Condition, max_iters: int) -> Step:
     return step("loop", label, body=body, until=until, max_iters=max_iters)
 
 
-def escalate(label: str, summary: str, *, kind: str = "review", stage: str = "review", **options: Any) -> Step:
+def escalate(
+    label: str, summary: str, *, kind: str = "review", stage: str = "review", **options: Any
+) -> Step:
     return step("escalate", label, kind=kind, stage=stage, summary=summary, **options)
 
 
@@ -127,7 +146,9 @@ def workflow(
     document: JsonObject = {"v": 2, "name": name, "schemas": writer.schemas}
     if input is not None:
         document["input"] = {"schemaId": writer.name_of(input)}
-    document["output"] = {"schemaId": writer.name_of(output)} | ({"path": output_path} if output_path else {})
+    document["output"] = {"schemaId": writer.name_of(output)} | (
+        {"path": output_path} if output_path else {}
+    )
     document["root"] = writer.write(steps[0] if len(steps) == 1 else chain(*steps))
     if issues := validate_workflow(document).issues:
         raise WorkflowInvalid(issues)

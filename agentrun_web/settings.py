@@ -80,6 +80,7 @@ MIDDLEWARE = [
     "allauth.account.middleware.AccountMiddleware",
     "agentrun_web.pages.middleware.RefusalMiddleware",
 ]
+CSRF_FAILURE_VIEW = "agentrun_web.pages.errors.form_expired"
 ROOT_URLCONF = "agentrun_web.urls"
 TEMPLATES = [
     {
@@ -87,12 +88,17 @@ TEMPLATES = [
         "DIRS": [_ASSETS / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
+            "builtins": [
+                "agentrun_web.pages.templatetags.ui",
+                "django.templatetags.static",
+                "django.contrib.humanize.templatetags.humanize",
+            ],
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
                 "agentrun_web.pages.context.rights",
-            ]
+            ],
         },
     }
 ]

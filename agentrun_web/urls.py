@@ -10,3 +10,6 @@ urlpatterns = [
     path("", include("editor.urls")),
     *(path("", include(f"agentrun_web.pages.{area}.urls")) for area in _PAGES),
 ]
+
+handler400 = "agentrun_web.pages.errors.bad_request"
+handler404 = "agentrun_web.pages.errors.not_found"

@@ -36,7 +36,7 @@ EXAMPLES = [
     Example(
         "research",
         "Research a question",
-        "Splits a question, researches the parts at once, and writes a report that cites its evidence.",
+        "Splits a question, researches the parts at once, and writes a cited report.",
     ),
     Example(
         "refunds",
@@ -51,6 +51,6 @@ EXAMPLES = [
     Example(
         "customer-check",
         "Customer check",
-        "Screens a company's directors, and lets a reviewer clear it, refuse it or ask for documents.",
+        "Screens a company's directors, and lets a reviewer clear, refuse or ask for documents.",
     ),
 ]

@@ -3,13 +3,13 @@
 import re
 
 from agentrun_web.interpreter.judging import ask_judge
-from agentrun_web.language.outline import sections_named_by
 from agentrun_web.interpreter.requests import NodeRequest, Place, Verdict
 from agentrun_web.interpreter.scope import Scope, default_view, fitting
 from agentrun_web.language import nodes as n
 from agentrun_web.language.codec import Json, JsonObject
 from agentrun_web.language.failures import Failure
 from agentrun_web.language.model_steps import Override, Verify
+from agentrun_web.language.outline import sections_named_by
 from agentrun_web.language.paths import ABSENT
 from agentrun_web.language.questions import sidecar
 from agentrun_web.language.schemas import Validator, followed
@@ -40,7 +40,11 @@ def sop_section(sop: str, name: str) -> str:
 
 
 def _request(
-    scope: Scope, place: Place, node: Structured | n.Report | n.ProseArtifact, state: JsonObject, out: Validator
+    scope: Scope,
+    place: Place,
+    node: Structured | n.Report | n.ProseArtifact,
+    state: JsonObject,
+    out: Validator,
 ) -> NodeRequest:
     sections = [sop_section(scope.host.sop, name) for name in sections_named_by(node)]
     return NodeRequest(
@@ -58,10 +62,14 @@ async def run_report(
     scope: Scope, place: Place, node: n.Report | n.ProseArtifact, state: JsonObject
 ) -> JsonObject:
     written = await scope.host.run_node(_request(scope, place, node, state, _REPORT))
-    return {node.as_ or "report_markdown": fitting(_REPORT, written, "The report")["report_markdown"]}
+    return {
+        node.as_ or "report_markdown": fitting(_REPORT, written, "The report")["report_markdown"]
+    }
 
 
-async def run_structured(scope: Scope, place: Place, node: Structured, state: JsonObject) -> JsonObject:
+async def run_structured(
+    scope: Scope, place: Place, node: Structured, state: JsonObject
+) -> JsonObject:
     validator, key = scope.program.validator(node.out), node.as_ or node.label
     request = _request(scope, place, node, state, validator)
     check = node.verify and _DoubleCheck(scope, place, node.verify, key, state)
@@ -75,7 +83,9 @@ async def run_structured(scope: Scope, place: Place, node: Structured, state: Js
 
 
 class _DoubleCheck:
-    def __init__(self, scope: Scope, place: Place, verify: Verify, key: str, state: JsonObject) -> None:
+    def __init__(
+        self, scope: Scope, place: Place, verify: Verify, key: str, state: JsonObject
+    ) -> None:
         self._scope, self._verify, self._key, self._state = scope, verify, key, state
         self._place = Place(f"{place.label} (verify)", place.execution_path, place.item)
         self._questions = scope.program.questions(verify.out)
@@ -88,11 +98,15 @@ class _DoubleCheck:
             raise self._fail("It would need another check, and has had all that it may.")
         seen = self._state | {"submission": candidate, self._key: candidate}
         shown = self._scope.fill(self._verify.state or {}, seen) | {"submission": candidate}
-        answers = await ask_judge(self._scope, self._place, self._state, "judge", shown, self._questions)
+        answers = await ask_judge(
+            self._scope, self._place, self._state, "judge", shown, self._questions
+        )
         chances = {name: one["noul"] for name, one in answers.items() if one["type"] == "noul"}
         fields = candidate if isinstance(candidate, dict) else {}
         below = (self._verify.override or Override()).below
-        doubted = [name for name in chances if _is_filled(fields.get(name)) and chances[name] < below]
+        doubted = [
+            name for name in chances if _is_filled(fields.get(name)) and chances[name] < below
+        ]
         unmet = [name for name in chances if name not in fields and chances[name] < 0.5]
         verdict = {"doubted": doubted, "unmet": unmet, "accepted": not doubted and not unmet}
         drive = {"drive": len(self._drives) + 1, **verdict}
@@ -101,7 +115,9 @@ class _DoubleCheck:
         if verdict["accepted"]:
             self._accepted = candidate
             return Verdict(True)
-        failed = "; ".join(f"{name}: {self._questions[name]['instructions']}" for name in doubted + unmet)
+        failed = "; ".join(
+            f"{name}: {self._questions[name]['instructions']}" for name in doubted + unmet
+        )
         message = f"These checks did not pass. {failed}"
         if len(self._drives) == self._verify.max_drives:
             raise self._fail(message)
@@ -110,7 +126,10 @@ class _DoubleCheck:
     async def conclude(self, submission: Json) -> JsonObject:
         if self._failure:  # the adapter went on in spite of it
             raise self._failure
-        if not same(submission, self._accepted) and not (last := await self.review(submission)).accepted:
+        if (
+            not same(submission, self._accepted)
+            and not (last := await self.review(submission)).accepted
+        ):
             raise self._fail(last.message or "")
         return {"drives": self._drives, "answers": self._drives[-1]["sidecar"]["answers"]}
 

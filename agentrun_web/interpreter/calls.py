@@ -66,8 +66,9 @@ class _Call:
     async def until_ready(self, poll: Poll) -> Json:
         program = self._scope.program
         ends_at = await self._host.now(self._place) + poll.deadline_s
-        for number in itertools.count():
-            result = await self.once(number, ends_at)
+        numbers = itertools.count()
+        while True:
+            result = await self.once(next(numbers), ends_at)
             given = Circumstances(self._host.run_id, await self._host.now(self._place))
             if self._scope.steering:  # a stand-in result would never become ready
                 return result

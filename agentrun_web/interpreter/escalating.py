@@ -15,7 +15,9 @@ from agentrun_web.language.values import as_text, is_number
 _LARGEST_SETTING = 10**9
 
 
-async def run_escalate(scope: Scope, place: Place, node: n.Escalate, state: JsonObject) -> JsonObject:
+async def run_escalate(
+    scope: Scope, place: Place, node: n.Escalate, state: JsonObject
+) -> JsonObject:
     review, reasons, fired = node.review or Review(), scope.reasons, True
     if node.when:
         fired, reason = await conditions.test(scope, place, node.when, state)

@@ -77,7 +77,9 @@ async def choose_branch(
 ) -> tuple[JsonObject, JsonObject]:
     """The route's record, and its sidecar."""
     criteria = {name: (way.criteria or "").strip() or None for name, way in node.branches.items()}
-    questions = {"branch": {"type": "choice", "instructions": node.instructions, "criteria": criteria}}
+    questions = {
+        "branch": {"type": "choice", "instructions": node.instructions, "criteria": criteria}
+    }
     shown, unsure = scope.fill(node.state, state), node.unsure
     answers = await ask_judge(
         scope, place, state, "route", shown, questions, node, may_refuse=bool(unsure)
@@ -112,12 +114,21 @@ async def run_pick(scope: Scope, place: Place, node: n.Pick, state: JsonObject) 
     if items:
         criteria = candidates | ({_NONE: "None of these fits."} if node.allow_none else {})
         question = {"type": "choice", "instructions": node.instructions, "criteria": criteria}
-        shown = {"context": default_view(state)} if node.state is None else scope.fill(node.state, state)
+        shown = (
+            {"context": default_view(state)}
+            if node.state is None
+            else scope.fill(node.state, state)
+        )
         shown |= {"candidates": candidates}
         answers = await ask_judge(scope, place, state, "pick", shown, {"pick": question}, node)
         if (choice := answers["pick"]["choice"]) != _NONE:
             index = int(choice.removeprefix("item_"))
-            picked = {"index": index, "item": items[index], "none": False, "option": candidates[choice]}
+            picked = {
+                "index": index,
+                "item": items[index],
+                "none": False,
+                "option": candidates[choice],
+            }
     return {node.as_: picked, f"{node.as_}$answers": sidecar(answers)}
 
 
@@ -139,8 +150,12 @@ async def run_sift(scope: Scope, place: Place, node: n.Sift, state: JsonObject) 
             for at, entry in enumerate(packed)
             for name, question in questions.items()
         }
-        answers = await ask_judge(scope, place, state, "sift", shown | {"items": packed}, asked, node)
-        by_item += [{name: answers[f"{at}.{name}"] for name in questions} for at in range(len(packed))]
+        answers = await ask_judge(
+            scope, place, state, "sift", shown | {"items": packed}, asked, node
+        )
+        by_item += [
+            {name: answers[f"{at}.{name}"] for name in questions} for at in range(len(packed))
+        ]
     kept = [index for index, answers in enumerate(by_item) if _is_kept(node, answers)]
     result = {
         "items": [items[index] for index in kept],

@@ -37,7 +37,9 @@ async def run_code(scope: Scope, place: Place, node: n.Code, state: JsonObject) 
             advice = "check its state paths, synchronous function body and supported globals"
             failure.message = f'code node "{node.label}" failed: {failure.message}; {advice}'
         raise
-    patch = result if isinstance(result, dict) and not node.as_ else {node.as_ or node.label: result}
+    patch = (
+        result if isinstance(result, dict) and not node.as_ else {node.as_ or node.label: result}
+    )
     if "$host" in patch:
         raise state_error("reserved_state_key", "$host", 'Code cannot write "$host".')
     return patch
@@ -60,5 +62,9 @@ async def run_wait(scope: Scope, place: Place, node: n.Wait, state: JsonObject) 
     return {node.as_: {"received": signal is not None, "value": signal.value if signal else None}}
 
 
-async def run_artifact(scope: Scope, place: Place, node: n.FileArtifact, state: JsonObject) -> JsonObject:
-    return {"artifact": {"path": node.path, "filename": node.path.rpartition("/")[2], "type": node.type}}
+async def run_artifact(
+    scope: Scope, place: Place, node: n.FileArtifact, state: JsonObject
+) -> JsonObject:
+    return {
+        "artifact": {"path": node.path, "filename": node.path.rpartition("/")[2], "type": node.type}
+    }

@@ -6,8 +6,6 @@ from functools import cached_property
 from agentrun_web.language import nodes as n
 from agentrun_web.language.checker import Types
 from agentrun_web.language.checker.catalog import Catalog
-from agentrun_web.language.issues import Findings, Issue
-from agentrun_web.language.validation.reachability import check_reachability
 from agentrun_web.language.codec import Json
 from agentrun_web.language.document import Document, walk_nodes
 from agentrun_web.language.formulas import (
@@ -16,12 +14,14 @@ from agentrun_web.language.formulas import (
     compile_formula,
     reads_clock,
 )
+from agentrun_web.language.issues import Findings, Issue
 from agentrun_web.language.model_steps import Prompted
 from agentrun_web.language.outline import sections_named_by
 from agentrun_web.language.predicates import Predicate
 from agentrun_web.language.questions import Questions, questions_of
 from agentrun_web.language.schemas import Misfit, Validator, bundle
 from agentrun_web.language.validation import input_misfits, input_validator
+from agentrun_web.language.validation.reachability import check_reachability
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +31,7 @@ class Compiled:
 
 
 class Program:
-    """Runs share it. Its caches are keyed by the identity of parts that the document keeps alive."""
+    """Runs share it. Its caches go by the identity of parts that the document keeps alive."""
 
     def __init__(self, document: Document) -> None:
         self.document = document
@@ -84,7 +84,11 @@ class Program:
 
     def compiled(self, source: Predicate | n.Compute) -> Compiled:
         if id(source) not in self._compiled:
-            calculate = compile_formula(source.formula) if isinstance(source, n.Compute) else compile_condition(source)
+            calculate = (
+                compile_formula(source.formula)
+                if isinstance(source, n.Compute)
+                else compile_condition(source)
+            )
             self._compiled[id(source)] = Compiled(calculate, reads_clock(source.model_dump()))
         return self._compiled[id(source)]
 

@@ -49,12 +49,16 @@ def default_view(state: JsonObject) -> JsonObject:
 
 def list_at(state: JsonObject, path: str) -> list[Json]:
     if not isinstance(items := resolve(state, path), list):
-        raise state_error("expected_list", path, f'This step needs a list, and "{path}" is not one.')
+        raise state_error(
+            "expected_list", path, f'This step needs a list, and "{path}" is not one.'
+        )
     return items
 
 
 def fitting(validator: Validator, value: Json, what: str) -> Json:
     if unfit := validator.misfits(value):
         problems = " ".join(map(str, unfit[:3]))
-        raise Failure("output_invalid", f"{what} does not fit its schema. {problems}", item_failure=True)
+        raise Failure(
+            "output_invalid", f"{what} does not fit its schema. {problems}", item_failure=True
+        )
     return value

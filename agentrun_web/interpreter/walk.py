@@ -38,7 +38,9 @@ class _Stopped(Exception):
     completed: Completed
 
 
-async def run(program: Program, run_input: Json, host: Host, steering: Steering | None = None) -> Completed:
+async def run(
+    program: Program, run_input: Json, host: Host, steering: Steering | None = None
+) -> Completed:
     if unfit := program.input_misfits(run_input):
         raise Failure("input_invalid", f"The input does not fit. {unfit[0]}")
     for name in program.sop_sections:
@@ -103,14 +105,20 @@ async def _step(scope: Scope, place: Place, node: n.Node, state: JsonObject) -> 
         raise
     # Other steps' results are in their own events.
     is_told = isinstance(node, _TELL_THEIR_RESULT) and node.as_ in patch
-    emit("node.end", place, {"status": "ok", "output": next(iter(patch.values()))} if is_told else _OK)
+    emit(
+        "node.end",
+        place,
+        {"status": "ok", "output": next(iter(patch.values()))} if is_told else _OK,
+    )
     return patch
 
 
 def _check_requires(node: n.Node, state: JsonObject) -> None:
     for path in getattr(node, "requires", None) or ():
         if not is_concrete(resolve(state, path)):
-            raise state_error("required_nonempty", path, f'This step needs "{path}", which is missing or blank.')
+            raise state_error(
+                "required_nonempty", path, f'This step needs "{path}", which is missing or blank.'
+            )
 
 
 async def _stop(scope: Scope, place: Place, node: n.Stop, state: JsonObject) -> JsonObject:
@@ -173,11 +181,17 @@ def _named_branch(node: n.ValueRoute, state: JsonObject, steered: str) -> JsonOb
     path = node.value_path
     value = steered or resolve(state, path)
     if value is not ABSENT and not isinstance(value, str):
-        raise state_error("route_type", path, f'Only text can name a branch, and "{path}" is not text.')
+        raise state_error(
+            "route_type", path, f'Only text can name a branch, and "{path}" is not text.'
+        )
     if value in node.branches:
         return {"value": value, "taken": value, "fallback": False}
     if node.otherwise is not None:
-        return {"value": None if value is ABSENT else value, "taken": node.otherwise, "fallback": True}
+        return {
+            "value": None if value is ABSENT else value,
+            "taken": node.otherwise,
+            "fallback": True,
+        }
     if value is ABSENT:
         raise state_error("route_missing", path, f'"{path}" should name a branch, but is missing.')
     raise state_error("route_unknown", path, f"There is no branch for {value_in_words(value)}.")
@@ -186,16 +200,24 @@ def _named_branch(node: n.ValueRoute, state: JsonObject, steered: str) -> JsonOb
 async def _try(scope: Scope, place: Place, node: n.Try, state: JsonObject) -> JsonObject:
     try:
         if scope.steered(place, "body") == "else":
-            raise Failure("effect_failed", "A stand-in failure.", label=node.label, item_failure=True)
+            raise Failure(
+                "effect_failed", "A stand-in failure.", label=node.label, item_failure=True
+            )
         return await _visit(scope, f"{place.execution_path}/body", node.body, state)
     except Failure as failure:
         if not failure.item_failure:
             raise
         caught = _described(failure)
     scope.host.emit("try.caught", place, caught)
-    reason = {"step": place.label, "text": f"“{caught['label']}” failed: {caught['message']}", "holds": True}
+    reason = {
+        "step": place.label,
+        "text": f"“{caught['label']}” failed: {caught['message']}",
+        "holds": True,
+    }
     inner = replace(scope, reasons=(*scope.reasons, reason.copy))
-    return await _visit(inner, f"{place.execution_path}/else", node.else_, state | {node.as_: caught})
+    return await _visit(
+        inner, f"{place.execution_path}/else", node.else_, state | {node.as_: caught}
+    )
 
 
 def _described(failure: Failure) -> JsonObject:
@@ -219,10 +241,19 @@ async def _map(scope: Scope, place: Place, node: n.Map, state: JsonObject) -> Js
     items, failures = list_at(state, node.items_path), {}
 
     async def one(index: int) -> Json:
-        inner = Scope(scope.host, scope.program, scope.steering, scope.prefix, MapItem(place.label, index), scope.reasons)
+        inner = Scope(
+            scope.host,
+            scope.program,
+            scope.steering,
+            scope.prefix,
+            MapItem(place.label, index),
+            scope.reasons,
+        )
         path = f"{place.execution_path}/items/{index}/body"
         try:
-            end = await _visit(inner, path, node.body, state | {"item": items[index], "item_index": index})
+            end = await _visit(
+                inner, path, node.body, state | {"item": items[index], "item_index": index}
+            )
             return _item_result(node, end, index)
         except Failure as failure:
             if not (node.failed_as and failure.item_failure):
@@ -243,14 +274,18 @@ def _item_result(node: n.Map, end: JsonObject, index: int) -> Json:
         key = getattr(node.body, "as_", None)
         return end.get(key) if key else end
     if (result := resolve(end, node.result_path)) is ABSENT:
-        message = f'map node "{node.label}": resultPath "{node.result_path}" is missing from item {index}'
+        message = (
+            f'map node "{node.label}": resultPath "{node.result_path}" is missing from item {index}'
+        )
         raise state_error("missing_map_result", node.result_path, message, node.label)
     return result
 
 
 async def _parallel(scope: Scope, place: Place, node: n.Parallel, state: JsonObject) -> JsonObject:
     def branch(index: int) -> Awaitable[JsonObject]:
-        return _visit(scope, f"{place.execution_path}/branches/{index}", node.branches[index], state)
+        return _visit(
+            scope, f"{place.execution_path}/branches/{index}", node.branches[index], state
+        )
 
     count, writes = len(node.branches), dict[str, Json]()
     scope.host.emit("parallel.started", place, {"count": count})
@@ -258,7 +293,9 @@ async def _parallel(scope: Scope, place: Place, node: n.Parallel, state: JsonObj
         for key, value in end.items():
             if not same(value, state.get(key, ABSENT)):
                 if key in writes:
-                    raise state_error("parallel_write_conflict", key, f'Two branches both saved "{key}".')
+                    raise state_error(
+                        "parallel_write_conflict", key, f'Two branches both saved "{key}".'
+                    )
                 writes[key] = value
     scope.host.emit("parallel.finished", place, {"count": count})
     return state | writes

@@ -16,7 +16,7 @@ from agentrun_web.pages.audit.entries import describe
 from agentrun_web.pages.home.guide import guide_for
 from agentrun_web.pages.requests import SignedInRequest
 from agentrun_web.reviews.models import ReviewStatus
-from agentrun_web.reviews.reading import visible_reviews
+from agentrun_web.reviews.reading import BY_URGENCY, visible_reviews
 from agentrun_web.runs.filters import Filters
 from agentrun_web.runs.models import MOVING, UNFINISHED, Run, Status
 from agentrun_web.runs.reading import visible_runs
@@ -30,11 +30,14 @@ def home(request: SignedInRequest) -> HttpResponse:
     context: JsonObject = {"guide": guide_for(user)}
     if may(user, Right.REVIEW):
         waiting = visible_reviews(user).filter(status=ReviewStatus.OPEN)
-        context |= {"reviews": waiting.order_by("id")[:_MOST_LISTED], "open": waiting.count()}
+        context |= {
+            "reviews": waiting.order_by(*BY_URGENCY)[:_MOST_LISTED],
+            "open": waiting.count(),
+        }
     if may(user, Right.READ_RUNS):
         context |= _runs(user)
     if may(user, Right.AUDIT):
-        context["entries"] = map(describe, Entry.objects.order_by("-id")[:_MOST_LISTED])
+        context["entries"] = list(map(describe, Entry.objects.order_by("-id")[:_MOST_LISTED]))
     return render(request, "home/home.html", context)
 
 

@@ -28,7 +28,7 @@ def channels(request: SignedInRequest) -> HttpResponse:
         (channel, _notices(channel).exclude(tried_at=None).first())
         for channel in found.prefetch_related("tools").order_by(Lower("name"))
     ]
-    return render(request, "channels/list.html", {"rows": rows})
+    return render(request, "channels/list.html", {"tab": "channels", "rows": rows})
 
 
 def new(request: SignedInRequest, *, is_email: bool) -> HttpResponse:
@@ -71,6 +71,7 @@ def _edit(request: SignedInRequest, channel: Connection, sort: type[ChannelForm]
             return redirect("channel", channel.pk)
     stored = _find(request, channel_id) if channel_id else None
     context = {
+        "tab": "channels",
         "form": form,
         "channel": stored,
         "is_email": sort is EmailForm,

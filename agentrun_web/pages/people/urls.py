@@ -2,7 +2,7 @@ from allauth.account import views as allauth
 from django.conf import settings
 from django.urls import path
 
-from agentrun_web.pages.people import account, entrance, identity, roster
+from agentrun_web.pages.people import account, channels, entrance, identity, roster
 
 urlpatterns = [
     path("sign-in/", entrance.SignIn.as_view(), name="account_login"),
@@ -21,7 +21,14 @@ urlpatterns = [
     path("people/<int:user_id>/deactivate/", roster.deactivate, name="person-deactivate"),
     path("people/<int:user_id>/reactivate/", roster.reactivate, name="person-reactivate"),
     path("people/<int:user_id>/password-link/", roster.password_link, name="person-password"),
+    path("settings/channels/", channels.channels, name="channels"),
+    path("settings/channels/new/email/", channels.new, {"is_email": True}, name="channel-email"),
+    path("settings/channels/new/chat/", channels.new, {"is_email": False}, name="channel-chat"),
+    path("settings/channels/<int:channel_id>/", channels.edit, name="channel"),
+    path("settings/channels/<int:channel_id>/test/", channels.test, name="channel-test"),
+    path("settings/channels/<int:channel_id>/remove/", channels.remove, name="channel-remove"),
 ]
+
 if settings.SINGLE_SIGN_ON:
     urlpatterns += [
         path("sign-in/provider/", identity.sign_in, name="identity-sign-in"),

@@ -11,7 +11,9 @@ from agentrun_web.pages.runs.step import report_in
 from agentrun_web.pages.runs.summary import summary_of
 from agentrun_web.refusals import NotFound
 from agentrun_web.runs import events
+from agentrun_web.runs.downloads import file_response
 from agentrun_web.runs.exporting import export_run
+from agentrun_web.runs.files import file_of
 from agentrun_web.runs.models import EventRow
 from agentrun_web.runs.reading import find_run
 from agentrun_web.runs.visits import last_seq_of
@@ -49,6 +51,11 @@ def case_file(request: SignedInRequest, run_id: str) -> HttpResponse:
         "now": timezone.now(),
     }
     return render(request, "runs/case_file.html", context)
+
+
+@require_safe
+def file(request: SignedInRequest, run_id: str, digest: str) -> HttpResponse:
+    return file_response(file_of(find_run(run_id, by=request.user).pk, digest))
 
 
 def _download(content: bytes, content_type: str, name: str) -> HttpResponse:

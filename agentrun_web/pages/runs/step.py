@@ -87,7 +87,7 @@ def _note(step: Step, event: Event, questions: JsonObject) -> None:
             step.sides["input"] = detail["input"]
         case "judge.answered" if isinstance(detail["answers"], dict):
             step.judgments += [
-                _judgment(questions.get(name, {}).get("instructions", name), answer, detail)
+                judgment_of(questions.get(name, {}).get("instructions", name), answer, detail)
                 for name, answer in detail["answers"].items()
             ]
         case "review.opened" if detail["type"] == "escalation":
@@ -109,7 +109,7 @@ def _note_bill(step: Step, detail: JsonObject) -> None:
         step.cost_usd = (step.cost_usd or 0) + detail["cost_usd"]
 
 
-def _judgment(question: str, answer: Json, detail: JsonObject) -> Judgment:
+def judgment_of(question: str, answer: Json, detail: JsonObject) -> Judgment:
     said, confidence = wording.verdict(answer)
     return Judgment(
         question=question,

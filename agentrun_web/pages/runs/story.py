@@ -157,9 +157,20 @@ def _review(moment: Moment, detail: JsonObject) -> None:
         moment.tone = "success" if approved else "danger"
         moment.text = _decision(detail, "approved" if approved else "rejected")
         moment.quote = detail.get("reason") or ""
+    elif moment.event.type == "review.approved":
+        voided = (
+            f" That voided the approval by {names(detail['voided'])}." if "voided" in detail else ""
+        )
+        moment.text = (
+            f"{_decision(detail, 'approved')} It needs {detail['needed']} approvals.{voided}"
+        )
+        moment.quote = detail.get("reason") or ""
+    elif moment.event.type == "review.moved":
+        who = names(detail["by"]) if detail["by"] else "Its due time"
+        moment.text = f"{who} moved it to the queue “{detail['queue']}”."
     elif detail.get("by"):
         verb = moment.event.type.partition(".")[2].replace("_", " ")
-        moment.text = f"{names(detail['by'])}: {verb}."
+        moment.text = f"{names(detail['by'])} {verb}."
         moment.quote = detail.get("reason") or detail.get("text") or ""
     for path, value in (detail.get("edits") or {}).items():
         moment.values[f"Changed {path} to"] = value

@@ -3,6 +3,8 @@
 from collections import Counter
 from typing import NamedTuple
 
+from django.urls import reverse
+
 from agentrun_web.accounts.access import Right, may
 from agentrun_web.accounts.models import User
 from agentrun_web.language.codec import JsonObject
@@ -35,6 +37,7 @@ def summary_of(run: Run, user: User) -> JsonObject:
     link = Rerun.objects.filter(run=run).first()
     return {
         "run": run,
+        "files_url": reverse("run", args=[run.pk]) + "files/",
         "start": events.event_at(run.pk, 1).detail,
         "end": end,
         "ending": story.ending(end) if end else "",

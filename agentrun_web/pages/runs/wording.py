@@ -75,3 +75,10 @@ def verdict(answer: Json) -> tuple[str, float | None]:
     except (LookupError, TypeError, ValueError):
         pass
     return "an answer that makes no sense", None
+
+
+def rough_duration(seconds: float) -> str:
+    for below, size, unit in ((3600, 60, "min"), (172_800, 3600, "h")):
+        if seconds < below:
+            return f"{max(round(seconds / size), 1)} {unit}"
+    return counted(round(seconds / 86_400), "day")

@@ -32,7 +32,7 @@ class ToolForm(GrantedForm):
     needs_approval = forms.BooleanField(
         label="Needs approval",
         required=False,
-        help_text="Before each call, by a step or an agent, a reviewer approves, edits or refuses it.",
+        help_text="A reviewer approves, edits or refuses each call, by a step or an agent.",
     )
     approval_queue = forms.CharField(
         label="Queue for its approvals",

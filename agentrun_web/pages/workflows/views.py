@@ -1,5 +1,7 @@
 """The list of workflows, and each one's overview."""
 
+from datetime import date
+
 from django.contrib import messages
 from django.db.models import Count
 from django.http import HttpResponse
@@ -8,8 +10,9 @@ from django.views.decorators.http import require_safe
 
 from agentrun_web.accounts.access import Right, require
 from agentrun_web.actions import erasing
+from agentrun_web.pages.charts import Chart, day_chart
 from agentrun_web.pages.requests import SignedInRequest
-from agentrun_web.pages.workflows.charts import charts_of
+from agentrun_web.pages.runs.wording import counted, dollars, duration
 from agentrun_web.refusals import Invalid, invalid
 from agentrun_web.runs import figures
 from agentrun_web.runs.models import UNFINISHED, Retention, Run
@@ -49,15 +52,28 @@ def overview(request: SignedInRequest, slug: str) -> HttpResponse:
         "counts": figures.path_counts(version.pk) if version else {},
         "days": days,
         "periods": _PERIODS.values(),
-        "first_day": min(by_day),
         "whole": whole,
-        "charts": charts_of(whole, by_day),
+        "charts": _charts(whole, by_day),
         "endings": whole.endings.most_common(_MOST_LISTED),
         "failing_steps": whole.failing_steps.most_common(_MOST_LISTED),
         "runs": visible_runs(request.user).filter(workflow=workflow)[:_MOST_LISTED],
         "retention": Retention.objects.filter(workflow=workflow).first(),
     }
     return render(request, "workflows/overview.html", context)
+
+
+def _charts(whole: figures.Figures, days: dict[date, figures.Figures]) -> list[Chart]:
+    endings = ("complete", "rejected", "failed", "cancelled")
+    volume = {
+        day: {status: one.statuses[status] for status in endings} for day, one in days.items()
+    }
+    seconds = {day: {"": one.mean_seconds} for day, one in days.items()}
+    costs = {day: {"": one.cost_usd} for day, one in days.items()}
+    return [
+        day_chart("Runs that ended", whole.runs, volume, lambda runs: counted(int(runs), "run")),
+        day_chart("Mean time, start to end", whole.mean_seconds, seconds, duration),
+        day_chart("Cost of models", whole.cost_usd, costs, dollars),
+    ]
 
 
 def retention(request: SignedInRequest, slug: str) -> HttpResponse:

@@ -1,0 +1,1 @@
+"""Showing JSON values to people, and letting them fill in or change one."""
