@@ -12,8 +12,16 @@ from agentrun_web.language.codec import Json
 from agentrun_web.language.validation import Report, validate
 from agentrun_web.refusals import Conflict, Invalid, invalid
 from agentrun_web.storage.writer import write
-from agentrun_web.workflows.models import Version, Workflow
-from agentrun_web.workflows.versions import find_workflow, store_as_latest, unsaved_version
+from agentrun_web.workflows import drafts, proposals
+from agentrun_web.workflows.models import Proposal, ProposalStatus, Version, Workflow
+from agentrun_web.workflows.versions import (
+    document_of,
+    find_workflow,
+    latest_number,
+    require_in_use,
+    store_as_latest,
+    unsaved_version,
+)
 
 _SLUG = re.compile(r"[a-zA-Z0-9_-]{1,80}")
 
@@ -53,16 +61,54 @@ def store_workflow(workflow: Workflow, document: Json, by: User | None) -> Versi
     return write(store)
 
 
-def publish(slug: str, document: Json, *, by: User, note: str = "") -> Version:
+def publish(
+    slug: str, document: Json, *, by: User, note: str = "", replacing: int | None = None
+) -> Version:
+    """The new version. Where a second person must approve it, it has no number until they do.
+
+    `replacing` is the number of the version that the caller believes to be the latest, 0 for none.
+    """
     require(by, Right.AUTHOR)
     workflow = find_workflow(slug, by=by)
     require_valid(document, workflow.pk)
-    version = unsaved_version(workflow, document, by, note)
-    return write(lambda: _store_version(version))
+    version = unsaved_version(workflow, document, by, note.replace("\0", ""))
+
+    def store() -> Version:
+        workflow.refresh_from_db()
+        require_in_use(workflow)
+        if replacing not in (None, latest := latest_number(workflow)):
+            raise Conflict(f"Version {latest} has just been published. Look at the changes again.")
+        proposals.withdraw_open(workflow, by, "A newer version took its place.")
+        if workflow.needs_second_approver:
+            return proposals.propose(version, by)
+        return _store_version(version)
+
+    return write(store)
 
 
-def _store_version(version: Version) -> Version:
+def decide_proposal(proposal_id: int, *, approve: bool, reason: str, by: User) -> Proposal:
+    """Approving publishes exactly the document that was proposed."""
+    proposal = proposals.find_proposal(proposal_id, by=by)
+    proposals.require_may_decide(proposal, by)
+    if approve:
+        # Its tools may have changed while it waited.
+        require_valid(document_of(proposal.version), proposal.workflow_id)
+    elif not reason.strip():
+        raise invalid("", "Say why, so that its author knows what to change.")
+
+    def decide() -> Proposal:
+        status = ProposalStatus.APPROVED if approve else ProposalStatus.REJECTED
+        proposals.close(proposal, status, by, reason)
+        if approve:
+            _store_version(proposal.version, approved_by=by.username)
+        return proposal
+
+    return write(decide)
+
+
+def _store_version(version: Version, **facts: Json) -> Version:
     store_as_latest(version)
+    drafts.note_published(version)
     actor = version.created_by.username if version.created_by else log.INSTALLATION
     log.record(
         actor,
@@ -70,5 +116,6 @@ def _store_version(version: Version) -> Version:
         version.workflow.slug,
         version=version.number,
         digest=version.digest,
+        **facts,
     )
     return version

@@ -15,7 +15,13 @@ from agentrun_web.runs.files import attach, require_uploaded
 from agentrun_web.runs.idempotency import made_before
 from agentrun_web.runs.models import Run
 from agentrun_web.storage.digests import digest_of
-from agentrun_web.workflows.versions import find_version, find_workflow, program_of, unsaved_version
+from agentrun_web.workflows.versions import (
+    find_version,
+    find_workflow,
+    program_of,
+    require_in_use,
+    unsaved_version,
+)
 
 
 def start_run(
@@ -47,6 +53,7 @@ def start_run(
         # Before the checks: a repeat gets its run even if a newer version would refuse the input.
         if earlier := made_before(run):
             return earlier
+    require_in_use(workflow)
     if draft is None:
         run.version = find_version(workflow, version)
         program = program_of(run.version.digest)

@@ -30,13 +30,12 @@ def create_workflow(request: ApiRequest, body: NewWorkflow) -> Status[JsonObject
     )
 
 
-@router.post("/workflows/{slug}/versions", response={201: Any})
+@router.post("/workflows/{slug}/versions", response={201: Any, 202: Any})
 @pooled
 def publish(request: ApiRequest, slug: str, body: NewVersion) -> Status[JsonObject]:
-    """Publish the document as the workflow's next version."""
-    return Status(
-        201, _brief(publishing.publish(slug, body.document, by=request.auth, note=body.note))
-    )
+    """Publish the document as the next version. 202 means that a second person must approve it."""
+    version = publishing.publish(slug, body.document, by=request.auth, note=body.note)
+    return Status(201 if version.number else 202, _brief(version))
 
 
 @router.get("/workflows/{slug}/versions/{int:number}")

@@ -58,10 +58,10 @@ _RESULT_NAME = ("Save as", "The name under which later steps find the result.", 
 ResultName: TypeAlias = Annotated[Text, about(*_RESULT_NAME, alias="as")]
 OptionalResultName: TypeAlias = Annotated[Omittable[Text], about(*_RESULT_NAME, alias="as")]
 ResultSchema: TypeAlias = Annotated[
-    Text, about("Result fields", "The schema that the result must fit.", "schema")
+    Text, about("Result fields", "What the result must hold.", "schema")
 ]
 Questions: TypeAlias = Annotated[
-    Text, about("Questions", "A schema in which each field is a question.", "questions")
+    Text, about("Questions", "Each is answered with a confidence.", "questions")
 ]
 Instructions: TypeAlias = Annotated[
     Text, about("Instructions", "What to do, in your own words.", "instructions")

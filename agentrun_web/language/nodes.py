@@ -178,13 +178,13 @@ class Workflow(Step, title="Run another workflow"):
 
 class Input(Model, title="Input"):
     schema_id: Annotated[
-        Text, about("Input fields", "The schema of a run's input.", "schema", alias="schemaId")
+        Text, about("Input fields", "What a run must be given.", "schema", alias="schemaId")
     ]
 
 
 class Output(Model, title="Output"):
     schema_id: Annotated[
-        Text, about("Output fields", "The schema of a run's result.", "schema", alias="schemaId")
+        Text, about("Output fields", "What the result must hold.", "schema", alias="schemaId")
     ]
     path: Annotated[
         Omittable[Text], about("Result", "The value to return. Left out: all of them.", "path")

@@ -56,7 +56,7 @@ class Wait(Step, title="Wait"):
         Omittable[Text], about("Signal", "The signal's key. Left out: only a delay.", "template")
     ] = None
     out: Annotated[
-        Omittable[Text], about("Signal fields", "The schema that its value must fit.", "schema")
+        Omittable[Text], about("Signal fields", "What its value must hold.", "schema")
     ] = None
     as_: ResultName
 

@@ -11,7 +11,7 @@ from agentrun_web.interpreter.walk import Program
 from agentrun_web.language import codec
 from agentrun_web.language.codec import Json
 from agentrun_web.language.document import parse_document
-from agentrun_web.refusals import NotFound
+from agentrun_web.refusals import Conflict, NotFound
 from agentrun_web.workflows.models import Version, Workflow
 
 
@@ -21,6 +21,11 @@ def find_workflow(slug: str, *, by: User) -> Workflow:
     if workflow is None:
         raise NotFound(f'There is no workflow "{slug}".')
     return workflow
+
+
+def require_in_use(workflow: Workflow) -> None:
+    if workflow.archived_at:
+        raise Conflict(f'The workflow "{workflow.slug}" is archived. Bring it back first.')
 
 
 def find_version(workflow: Workflow, number: int | None = None) -> Version:
@@ -34,6 +39,11 @@ def find_version(workflow: Workflow, number: int | None = None) -> Version:
         which = "published version yet" if number is None else f"version {number}"
         raise NotFound(f'The workflow "{workflow.slug}" has no {which}.')
     return version
+
+
+def latest_number(workflow: Workflow) -> int:
+    """0 until a version is published."""
+    return workflow.versions.aggregate(last=Max("number"))["last"] or 0
 
 
 def document_of(version: Version) -> Json:
@@ -56,7 +66,7 @@ def unsaved_version(workflow: Workflow, document: Json, by: User | None, note: s
 def store_as_latest(version: Version) -> None:
     """Call it inside a write."""
     workflow = version.workflow
-    version.number = (workflow.versions.aggregate(last=Max("number"))["last"] or 0) + 1
+    version.number = latest_number(workflow) + 1
     version.save()
     workflow.latest = version
     workflow.save(update_fields=["latest"])

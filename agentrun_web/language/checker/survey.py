@@ -40,6 +40,8 @@ class Survey:
     tested: set[str] = field(default_factory=set)
     confidence_tests: list[tuple["Spot", str, str, Shape]] = field(default_factory=list)
     must_be_read: list["Spot"] = field(default_factory=list)
+    stopped_with: list[Shape] = field(default_factory=list)
+    """The state at each step that finishes early with the workflow's usual result."""
 
     def editable_near(self, path: str) -> set[str]:
         near = self.editable.get(path.partition(".")[0], ())

@@ -55,7 +55,7 @@ def survey_document(survey: Survey, given: Shape | None = None) -> None:
         state.fields[key] = replace(state.fields.get(key, slot), always=True)
     end = _walk(survey, f"{survey.pointer}/root", state, document.root)
     spot = Spot(survey, survey.pointer, document.name)
-    spot.sees("output", end or state)
+    spot.sees("output", _meet([end, *survey.stopped_with]) or state)
     if end:
         _check_output(spot, "output/path", end)
     check_confidence_tests(survey.confidence_tests)
@@ -243,6 +243,7 @@ def _child(spot: Spot, state: Shape, node: n.Workflow) -> Shape:
 
 def _stop(spot: Spot, state: Shape, node: n.Stop) -> None:
     if not node.has_output:
+        spot.survey.stopped_with.append(state)
         _check_output(spot, None, state)
         return
     wanted = spot.survey.catalog.shape(spot.survey.document.output.schema_id)

@@ -3,7 +3,7 @@
 from datetime import date
 
 from django.contrib import messages
-from django.db.models import Count
+from django.db.models import Count, F
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_safe
@@ -28,7 +28,11 @@ _MOST_LISTED = 8
 @require_safe
 def workflow_list(request: SignedInRequest) -> HttpResponse:
     require(request.user, Right.READ_RUNS)
-    workflows = Workflow.objects.select_related("latest").defer("latest__text").order_by("title")
+    workflows = (
+        Workflow.objects.select_related("latest")
+        .defer("latest__text")
+        .order_by(F("archived_at").asc(nulls_first=True), "title")
+    )
     finished = figures.finished_by_workflow(_USUAL_PERIOD)
     unfinished = Run.objects.filter(status__in=UNFINISHED, is_test=False)
     under_way = dict(unfinished.values_list("workflow_id").annotate(Count("pk")))
