@@ -59,6 +59,7 @@ INSTALLED_APPS = [
     "agentrun_web.notifications",
     "agentrun_web.workflows",
     "agentrun_web.runs",
+    "agentrun_web.triggers",
     "agentrun_web.reviews",
     "agentrun_web.pages",
     "editor",

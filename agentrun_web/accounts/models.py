@@ -23,9 +23,16 @@ class User(AbstractBaseUser):
     sign_in_epoch = models.PositiveIntegerField(default=0)
     """Raising it ends all of the user's sessions."""
 
+    limited_by: "Token | None" = None
+    """The token of this request, if it may only start some workflows and read those runs."""
+
     objects = BaseUserManager["User"]()
 
     USERNAME_FIELD = "username"
+
+    @property
+    def limited_token_id(self) -> int | None:
+        return self.limited_by.pk if self.limited_by else None
 
     def get_session_auth_hash(self) -> str:
         state = f"{self.password} {self.sign_in_epoch}"
@@ -40,6 +47,8 @@ class Token(models.Model):
     digest = models.CharField(max_length=64, unique=True)
     created_at = models.DateTimeField(default=timezone.now)
     expires_at = models.DateTimeField(null=True)
+    only_workflows = models.JSONField(default=list)
+    """Their ids. With none, the token has all its user's rights."""
 
     @property
     def expired(self) -> bool:

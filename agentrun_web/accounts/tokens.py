@@ -1,6 +1,7 @@
 """API tokens."""
 
 import secrets
+from collections.abc import Mapping
 from datetime import datetime
 
 from agentrun_web.accounts.access import ACCESS_CHANGED, Right, may
@@ -12,14 +13,25 @@ from agentrun_web.storage import hub
 from agentrun_web.storage.writer import write
 
 
-def create_token(user: User, name: str = "", *, by: str, expires_at: datetime | None = None) -> str:
-    """The token itself, which cannot be read again later."""
+def create_token(
+    user: User,
+    name: str = "",
+    *,
+    by: str,
+    expires_at: datetime | None = None,
+    only_workflows: Mapping[int, str] | None = None,
+) -> str:
+    """The token itself, which cannot be read again later. `only_workflows` has slugs by id."""
+    only = only_workflows or {}
     secret = f"agr_{secrets.token_urlsafe(32)}"
 
     def store() -> None:
-        Token.objects.create(user=user, name=name, digest=digest(secret), expires_at=expires_at)
+        user.tokens.create(
+            name=name, digest=digest(secret), expires_at=expires_at, only_workflows=list(only)
+        )
         expiry = expires_at.isoformat() if expires_at else None
-        log.record(by, "token.created", user.username, name=name, expires_at=expiry)
+        limit = {"only_starts": list(only.values())} if only else {}
+        log.record(by, "token.created", user.username, name=name, expires_at=expiry, **limit)
 
     write(store)
     return secret
@@ -45,5 +57,6 @@ def user_of_token(secret: str) -> User | None:
     tokens = Token.objects.select_related("user").filter(digest=digest(secret))
     for token in tokens:
         if token.user.is_active and not token.expired:
+            token.user.limited_by = token if token.only_workflows else None
             return token.user
     return None

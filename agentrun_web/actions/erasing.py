@@ -32,6 +32,7 @@ from agentrun_web.runs.models import (
 from agentrun_web.runs.reading import find_run
 from agentrun_web.storage import hub
 from agentrun_web.storage.writer import write
+from agentrun_web.triggers.models import Row
 from agentrun_web.workflows.versions import find_workflow
 
 LONGEST_RETENTION_DAYS = 36_500
@@ -131,7 +132,8 @@ def _store(run_ids: list[str], actor: str, on_request: bool) -> int:
 
 def _forget(ids: list[str]) -> None:
     """Every place that holds a run's data."""
-    Run.objects.filter(pk__in=ids).update(payload_key="", title="")
+    Run.objects.filter(pk__in=ids).update(payload_key="", title="", reference="")
+    Row.objects.filter(run_id__in=ids).update(cells="")
     EventRow.objects.filter(run_id__in=ids).update(parts="", payload="")
     for model in (Part, Wakeup, Listener, File):
         model.objects.filter(run_id__in=ids).delete()

@@ -10,12 +10,13 @@ from agentrun_web.language.paths import replace
 from agentrun_web.refusals import Conflict, invalid
 from agentrun_web.reviews.models import Review, ReviewStatus
 from agentrun_web.runner.recalling import state_at
-from agentrun_web.runs import reusing
+from agentrun_web.runs import references, reusing
 from agentrun_web.runs.creating import create_run
 from agentrun_web.runs.events import Event, events_of
 from agentrun_web.runs.files import copy_files
 from agentrun_web.runs.models import Rerun, Run, Status
 from agentrun_web.runs.reading import find_run
+from agentrun_web.triggers import batches
 
 MOST_RETRIED_AT_ONCE = 1000
 
@@ -116,7 +117,9 @@ def _run_again(
 ) -> Run:
     trigger = "retry" if is_retry else "fork"
     run = Run(workflow=source.workflow, version=source.version, started_by=by, trigger=trigger)
+    run.token_id = source.token_id if is_retry else None
     run.is_test = source.is_test or not is_retry
+    run.reference = source.reference
     link = Rerun(run=run, source=source, is_retry=is_retry, last_reused=len(reused) + 1)
     start = {"actsAs": source.pk} | events[0].detail | more
     start |= {"by": by.username, "trigger": trigger, "test": run.is_test, "source": source.pk}
@@ -126,6 +129,8 @@ def _run_again(
             raise Conflict("This run's data has just been erased.")
         if is_retry:
             _refuse_unless_retryable(source)
+            references.pass_on(source, run)
+            batches.take_the_place(source, run)
         link.save(force_insert=True)
         copy_files(source.pk, run.pk)
         log.record(by.username, "run.retried" if is_retry else "run.forked", source.pk, run=run.pk)

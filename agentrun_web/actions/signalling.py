@@ -14,7 +14,10 @@ from agentrun_web.storage.writer import write
 from agentrun_web.workflows.versions import find_workflow
 
 
-def send_signal(slug: str, key: str, value: Json, *, by: User, idempotency_key: str = "") -> Signal:
+def send_signal(
+    slug: str, key: str, value: Json, *, by: User, idempotency_key: str = "", occasion: str = ""
+) -> Signal:
+    """An `occasion` is the digest of a delivery, which sends one signal whoever asks."""
     require(by, Right.AUTHOR)
     workflow = find_workflow(slug, by=by)
     require_uploaded(value, "/value", by.username)
@@ -23,6 +26,7 @@ def send_signal(slug: str, key: str, value: Json, *, by: User, idempotency_key: 
         address=signals.address_of(workflow.pk, key),
         value=codec.encode(value).decode(),
         sent_by=by.username,
+        idempotency_key=occasion,
     )
     if idempotency_key:
         signal.idempotency_key = digest_of([by.pk, workflow.pk, idempotency_key])

@@ -43,7 +43,7 @@ def list_reviews(
 ) -> JsonObject:
     """Oldest first."""
     reviews = visible_reviews(request.auth).filter(pk__gt=after).order_by("id")
-    reviews = reviews.select_related("decided_by", "claimed_by").filter(
+    reviews = reviews.select_related("run", "decided_by", "claimed_by").filter(
         **{"queue": queue} if queue else {}
     )
     if status:
@@ -115,6 +115,7 @@ def _described(review: Review) -> JsonObject:
         "id": review.pk,
         "run": review.run_id,
         "workflow": review.workflow_slug,
+        "reference": review.run.reference or None,
         "type": review.type,
         "kind": review.kind,
         "label": review.label,

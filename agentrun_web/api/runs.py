@@ -2,7 +2,6 @@ from collections.abc import Sequence
 from typing import Annotated, Any
 
 from ninja import Query, Router, Status
-from pydantic import Field
 
 from agentrun_web.accounts.models import User
 from agentrun_web.actions.cancelling import cancel_run
@@ -19,7 +18,7 @@ router = Router()
 
 _EVENTS_PER_PAGE = 1000
 _LONGEST_WAIT_S = 60
-Wait = Annotated[float, Field(ge=0, le=_LONGEST_WAIT_S)]
+Wait = Annotated[float, Query(0, ge=0, le=_LONGEST_WAIT_S)]  # type: ignore[operator]
 
 
 class NewRun(Body):
@@ -29,9 +28,7 @@ class NewRun(Body):
 
 
 @router.post("/workflows/{slug}/runs", response={201: Any})
-async def start(
-    request: ApiRequest, slug: str, body: NewRun, wait: Query[Wait] = 0
-) -> Status[JsonObject]:
+async def start(request: ApiRequest, slug: str, body: NewRun, wait: Wait = 0) -> Status[JsonObject]:
     """Start a run. A repeated `Idempotency-Key` gives the same run."""
     run = await on_pool(
         start_run,
@@ -58,7 +55,7 @@ def list_runs(request: ApiRequest, before: str = "") -> JsonObject:
 
 
 @router.get("/runs/{run_id}")
-async def read_run(request: ApiRequest, run_id: str, wait: Query[Wait] = 0) -> JsonObject:
+async def read_run(request: ApiRequest, run_id: str, wait: Wait = 0) -> JsonObject:
     """`wait` holds the reply for up to that many seconds, until the run has ended or is waiting."""
     return await _once_settled(run_id, request.auth, wait)
 
@@ -88,6 +85,7 @@ def described(runs: Sequence[Run]) -> list[JsonObject]:
             "id": run.pk,
             "workflow": run.workflow.slug,
             "version": run.version.number,
+            "reference": run.reference or None,
             "status": run.status,
             "outcome": run.outcome or None,
             "test": run.is_test,

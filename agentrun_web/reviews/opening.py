@@ -22,6 +22,7 @@ from agentrun_web.runs.models import Run
 from agentrun_web.runs.search import searchable
 from agentrun_web.runs.wakeups import wake
 from agentrun_web.storage import hub
+from agentrun_web.triggers import outbox
 
 _SUMMARY_CHARACTERS = 2000
 _REMINDER_AT = 0.8
@@ -52,13 +53,14 @@ def open_review(run: Run, seq: int, place: Place, case: JsonObject) -> None:
         priority=case.get("priority", 0),
         approvals_needed=case.get("approvals", 1),
     )
-    review.search_text = searchable([review.summary, review.label, review.kind])
+    review.search_text = searchable([review.summary, review.label, review.kind, run.reference])
     if case.get("due_s") is not None:
         allowed = timedelta(seconds=case["due_s"])
         review.due_at = review.opened_at + allowed
         review.alarm_at = review.opened_at + allowed * _REMINDER_AT
     review.save(force_insert=True)
     announce(review, Occasion.NEW)
+    outbox.review_opened(run.pk, {"id": review.pk, "type": review.type, "label": review.label})
 
 
 def announce(review: Review, occasion: Occasion) -> None:

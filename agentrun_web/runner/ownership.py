@@ -14,6 +14,7 @@ from agentrun_web.runs.events import Event
 from agentrun_web.runs.models import EventRow, Run, Status, Wakeup
 from agentrun_web.storage import hub
 from agentrun_web.storage.writer import write
+from agentrun_web.triggers import outbox
 from agentrun_web.workflows.versions import program_of
 
 
@@ -26,9 +27,19 @@ class Claim:
 
 
 def claim_queued(most: int) -> list[Run]:
-    queued = Run.objects.filter(status=Status.QUEUED).order_by("id")
-    needed = queued.select_related("version", "workflow").only(
-        "workflow__slug", "is_test", "payload_key", "epoch", "stopping", "version__digest"
+    queued = Run.objects.filter(status=Status.QUEUED, is_held=False, finished_at=None)
+    needed = (
+        queued.order_by("id")
+        .select_related("version", "workflow")
+        .only(
+            "workflow__slug",
+            "is_test",
+            "reference",
+            "payload_key",
+            "epoch",
+            "stopping",
+            "version__digest",
+        )
     )
     runs = list(needed[:most])
     if runs:
@@ -82,6 +93,8 @@ def finish(run_id: str, ending: JsonObject, final_seq: int, words: str) -> bool:
     )
     if finished and words:
         search.index_output(run_id, words)
+    if finished:
+        outbox.run_finished(run_id)
     return finished
 
 

@@ -1,9 +1,12 @@
 """Storing sealed events, on the writer's thread, for the owners of many runs at once."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
 
-from django.db import connection, transaction
+from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
+from django.db.models import Field, Model
 
 from agentrun_web.runs.models import Status
 from agentrun_web.storage import hub
@@ -72,6 +75,20 @@ def store_batches(batches: list[Batch]) -> list[Receipt | Exception]:
 def insert(rows: Rows) -> None:
     _insert("runs_event", _EVENT_COLUMNS, rows.events)
     _insert("runs_part", _PART_COLUMNS, rows.parts)
+
+
+def inserting(objects: Sequence[Model]) -> Callable[[], None]:
+    """Like `bulk_create`, but the values are prepared now, so as not to hold up the writer."""
+    table, database = objects[0]._meta, connections[DEFAULT_DB_ALIAS]
+    fields = [one for one in table.concrete_fields if one is not table.auto_field]
+
+    def stored(value: object, field: Field[Any, Any]) -> Any:
+        is_plain = value is None or type(value) in (str, int, bool)
+        return value if is_plain else field.get_db_prep_save(value, database)
+
+    rows = [tuple(stored(getattr(row, one.attname), one) for one in fields) for row in objects]
+    columns = ", ".join(database.ops.quote_name(str(one.column)) for one in fields)
+    return partial(_insert, table.db_table, columns, rows)
 
 
 def _owners(run_ids: list[str]) -> dict[tuple[str, int], bool]:

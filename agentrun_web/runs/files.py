@@ -22,7 +22,7 @@ UPLOAD_LASTS = timedelta(hours=24)
 def upload(name: str, content: bytes, *, by: User) -> JsonObject:
     """Returns the file value. `content` may be cut off one byte past the limit."""
     if not may(by, Right.REVIEW):
-        require(by, Right.AUTHOR)
+        require(by, Right.START)
     name = "".join(filter(str.isprintable, name))[-200:] or "file"
     if not 0 < len(content) <= LARGEST_FILE:
         problem = f"is larger than {LARGEST_FILE // 2**20} MB" if content else "is empty"

@@ -18,6 +18,8 @@ _COLUMNS = {
     "version": "version__number",
     "status": "status",
     "outcome": "outcome",
+    "reference": "reference",
+    "batch": "batch_row__batch_id",
     "trigger": "trigger",
     "failed_step": "failed_step",
 }
@@ -31,6 +33,8 @@ class Filters(BaseModel):
     version: int | None = Field(None, ge=1, lt=2**31)
     status: Status | None = None
     outcome: str | None = None
+    reference: str | None = None
+    batch: str | None = None
     since: _Day | None = Field(None, description="The first day on which it may have started")
     until: _Day | None = Field(None, description="The last day on which it may have started")
     zone: ZoneInfo | None = Field(None, description="The time zone of those days; UTC if unset")
@@ -67,4 +71,5 @@ class Filters(BaseModel):
         if self.reviewer:
             decided = Run.objects.filter(reviews__decided_by__username=self.reviewer)
             runs = runs.filter(pk__in=decided.values("pk"))
-        return search.matching(runs, self.q or "")
+        # A reference is among its run's words, whose index then finds it.
+        return search.matching(runs, f"{self.q or ''} {self.reference or ''}".replace("…", " "))

@@ -18,6 +18,7 @@ class Status(models.TextChoices):
 
 MOVING = (Status.QUEUED, Status.RUNNING)
 UNFINISHED = (*MOVING, Status.WAITING)
+LONGEST_REFERENCE = 200
 
 
 class Run(models.Model):
@@ -30,11 +31,15 @@ class Run(models.Model):
     outcome = models.TextField(blank=True)
     failed_step = models.TextField(blank=True)
     title = models.CharField(max_length=140, blank=True)
+    reference = models.CharField(max_length=LONGEST_REFERENCE, blank=True)
+    reference_key = models.CharField(max_length=64, blank=True)
     is_test = models.BooleanField(default=False)
     trigger = models.CharField(max_length=20)
     started_by = models.ForeignKey(
         User, models.PROTECT, null=True, related_name="+", db_index=False
     )
+    token_id = models.BigIntegerField(null=True)
+    """The limited token that started it, and so may read it."""
     created_at = models.DateTimeField(default=timezone.now)
     finished_at = models.DateTimeField(null=True)
     final_seq = models.PositiveIntegerField(null=True)
@@ -46,6 +51,8 @@ class Run(models.Model):
     stopping = models.BooleanField(default=False)
     """A cancel or a rejection is on its way to the owner, who must send nothing more."""
     wake_at = models.DateTimeField(null=True)
+    is_held = models.BooleanField(default=False)
+    """It is queued, but no runner may claim it until its batch lets it go."""
 
     idempotency_key = models.CharField(max_length=64, blank=True)
     request_digest = models.CharField(max_length=64, blank=True)
@@ -54,6 +61,16 @@ class Run(models.Model):
         indexes = [
             models.Index(fields=["status", "id"], name="run_by_status"),
             models.Index(fields=["workflow", "id"], name="run_by_workflow"),
+            models.Index(
+                fields=["status", "id"],
+                name="run_under_way",
+                condition=models.Q(is_held=False, finished_at=None),
+            ),
+            models.Index(
+                fields=["token_id", "id"],
+                name="run_by_token",
+                condition=models.Q(token_id__isnull=False),
+            ),
             models.Index(
                 fields=["wake_at"], name="run_by_wake", condition=models.Q(wake_at__isnull=False)
             ),
@@ -69,6 +86,13 @@ class Run(models.Model):
     @property
     def is_finished(self) -> bool:
         return self.status not in UNFINISHED
+
+
+class HeldReference(models.Model):
+    """The run that had a reference first. Only a digest, so that it can outlive an erasure."""
+
+    id = models.CharField(primary_key=True, max_length=64)
+    run = models.ForeignKey(Run, models.CASCADE, related_name="held_references")
 
 
 class EventRow(models.Model):

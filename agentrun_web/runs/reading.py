@@ -29,8 +29,10 @@ class Ends:
 
 def visible_runs(user: User) -> QuerySet[Run]:
     """Newest first."""
-    require(user, Right.READ_RUNS)
+    require(user, Right.START if user.limited_by else Right.READ_RUNS)
     runs = Run.objects.select_related("workflow", "version", "started_by")
+    if user.limited_by:
+        runs = runs.filter(token_id=user.limited_token_id)
     return runs.defer("version__text").order_by("-id")
 
 

@@ -1,5 +1,7 @@
 """How others reach a run: only its owner appends to the journal, so they leave a row."""
 
+from django.db.models import Q
+
 from agentrun_web.language import codec
 from agentrun_web.language.codec import JsonObject
 from agentrun_web.runs.models import UNFINISHED, Run, Status, Wakeup
@@ -15,7 +17,8 @@ def wake(run_id: str, event_type: str, detail: JsonObject, *, stop: bool = False
     if not (run.update(stopping=True) if stop else run.exists()):
         return False
     Wakeup.objects.create(run_id=run_id, type=event_type, detail=codec.encode(detail).decode())
-    if run.filter(status=Status.WAITING).update(status=Status.QUEUED, wake_at=None):
+    asleep = run.filter(Q(status=Status.WAITING) | Q(is_held=True))
+    if asleep.update(status=Status.QUEUED, wake_at=None, is_held=False):
         hub.announce(hub.QUEUED_RUNS, hub.run_status(run_id))
     else:
         hub.announce(hub.run_wakeups(run_id))

@@ -12,6 +12,8 @@ class Workflow(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
     archived_at = models.DateTimeField(null=True)
     needs_second_approver = models.BooleanField(default=False)
+    reference_pattern = models.CharField(max_length=200, blank=True)
+    reference_is_unique = models.BooleanField(default=False)
 
 
 class Version(models.Model):

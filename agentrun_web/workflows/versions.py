@@ -3,7 +3,7 @@
 import hashlib
 from functools import lru_cache
 
-from django.db.models import Max
+from django.db.models import Max, QuerySet
 
 from agentrun_web.accounts.access import Right, require
 from agentrun_web.accounts.models import User
@@ -17,7 +17,21 @@ from agentrun_web.workflows.models import Version, Workflow
 
 def find_workflow(slug: str, *, by: User) -> Workflow:
     require(by, Right.READ_RUNS)
-    workflow = Workflow.objects.filter(slug=slug).first()
+    return _named(slug, Workflow.objects.all())
+
+
+def startable_workflows(user: User) -> QuerySet[Workflow]:
+    require(user, Right.START)
+    token = user.limited_by
+    return Workflow.objects.filter(pk__in=token.only_workflows) if token else Workflow.objects.all()
+
+
+def find_startable(slug: str, *, by: User) -> Workflow:
+    return _named(slug, startable_workflows(by))
+
+
+def _named(slug: str, among: QuerySet[Workflow]) -> Workflow:
+    workflow = among.filter(slug=slug).first()
     if workflow is None:
         raise NotFound(f'There is no workflow "{slug}".')
     return workflow

@@ -12,12 +12,12 @@ from agentrun_web.accounts.access import Right, may
 from agentrun_web.adapters.attachments import IMAGES, PDF
 from agentrun_web.language.codec import JsonObject
 from agentrun_web.language.files import files_in
+from agentrun_web.language.naming import label_of
 from agentrun_web.pages.inbox.case_form import CaseForm
 from agentrun_web.pages.inbox.listing import filters_of, to_case_after
 from agentrun_web.pages.inbox.why import why_of
 from agentrun_web.pages.requests import SignedInRequest
 from agentrun_web.pages.values.fields import problems_of
-from agentrun_web.pages.values.naming import label_of
 from agentrun_web.refusals import Conflict, Invalid, NotFound, invalid
 from agentrun_web.reviews.deciding import Verdict, decide, why_barred
 from agentrun_web.reviews.models import Queue, Review, ReviewStatus

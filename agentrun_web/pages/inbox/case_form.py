@@ -3,12 +3,12 @@
 from agentrun_web.language.approvals import with_edits
 from agentrun_web.language.codec import Json, JsonObject, pointer_step
 from agentrun_web.language.explaining import condition_in_words
+from agentrun_web.language.naming import label_of
 from agentrun_web.language.paths import ABSENT, resolve
 from agentrun_web.language.predicates import parse_predicate
 from agentrun_web.language.values import same
 from agentrun_web.pages.requests import SignedInRequest
 from agentrun_web.pages.values.fields import Field, Fields
-from agentrun_web.pages.values.naming import label_of
 from agentrun_web.pages.values.reading import posted_value
 from agentrun_web.reviews.models import ReviewType
 

@@ -65,7 +65,7 @@ def inbox(request: SignedInRequest) -> HttpResponse:
         ]
     )
     by_id = (
-        Review.objects.select_related("claimed_by", "decided_by")
+        Review.objects.select_related("run", "claimed_by", "decided_by")
         .prefetch_related("approvers")
         .in_bulk(ids)
     )

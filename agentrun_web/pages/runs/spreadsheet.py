@@ -13,6 +13,7 @@ _COLUMNS = {
     "Run": "pk",
     "Workflow": "workflow__slug",
     "Version": "version__number",
+    "Reference": "reference",
     "About": "title",
     "Status": "status",
     "Outcome": "outcome",

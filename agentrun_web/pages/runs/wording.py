@@ -10,6 +10,10 @@ _TRIGGERS = {
     "form": "the run form",
     "api": "the API",
     "editor": "the editor",
+    "webhook": "a webhook",
+    "schedule": "a schedule",
+    "batch": "a batch",
+    "mcp": "an agent, over MCP",
     "retry": "a retry",
     "fork": "a fork",
 }

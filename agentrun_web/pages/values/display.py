@@ -6,8 +6,8 @@ from django.utils.safestring import SafeString
 
 from agentrun_web.language.codec import Json, JsonObject
 from agentrun_web.language.files import is_file
+from agentrun_web.language.naming import label_of, plain_schema
 from agentrun_web.language.values import as_text, is_number
-from agentrun_web.pages.values.naming import label_of, plain_schema
 
 _MOST_COLUMNS = 8
 

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from agentrun_web.language import codec
 from agentrun_web.language.codec import Json, JsonObject, pointer_step
 from agentrun_web.language.files import is_file
+from agentrun_web.language.naming import label_of, plain_schema
 from agentrun_web.language.paths import ABSENT
 from agentrun_web.language.values import as_text, kind_of, same
-from agentrun_web.pages.values.naming import label_of, plain_schema
 from agentrun_web.refusals import Refusal
 
 _MOST_RADIOS = 6

@@ -1,0 +1,1 @@
+"""Webhooks, schedules, batches and callbacks: what is set up, and what it reads and sends."""

@@ -1,0 +1,82 @@
+"""A batch's runs are all stored at once, but held, and let go a few at a time.
+
+So however large it is, other runs queue behind only those few, for the runner and for tools.
+"""
+
+import time
+from functools import partial
+
+from django.db.models import Count, QuerySet
+
+from agentrun_web.accounts.access import Right, require
+from agentrun_web.accounts.models import User
+from agentrun_web.refusals import NotFound
+from agentrun_web.runs.models import MOVING, Run, Status
+from agentrun_web.storage import hub
+from agentrun_web.storage.writer import write
+from agentrun_web.triggers.models import Batch, Row
+
+MOVING_AT_ONCE = 32
+"""Shared between all batches. A run that waits, for a person or a time, does not count."""
+_TURN_S = 2.0
+_PAUSE_S = 0.02
+
+
+def visible_batches(user: User) -> QuerySet[Batch]:
+    """Newest first."""
+    require(user, Right.START if user.limited_by else Right.READ_RUNS)
+    batches = Batch.objects.select_related("workflow", "started_by").order_by("-id")
+    return batches.filter(token_id=user.limited_token_id) if user.limited_by else batches
+
+
+def find_batch(batch_id: str, *, by: User) -> Batch:
+    if batch := visible_batches(by).filter(pk=batch_id).first():
+        return batch
+    raise NotFound("There is no such batch.")
+
+
+def runs_of(batch: Batch) -> QuerySet[Run]:
+    return Run.objects.filter(batch_row__batch=batch)
+
+
+def counts_of(batch: Batch) -> dict[str, int]:
+    """How many of its rows have each status."""
+    counted = dict(batch.rows.values_list("run__status").annotate(Count("number")))
+    return {status: counted.get(status, 0) for status in Status.values}
+
+
+def take_the_place(failed: Run, retry: Run) -> None:
+    """Call it inside the write that stores a retry. That of a batch's row waits for its turn."""
+    if Row.objects.filter(run=failed).update(run=retry):
+        Run.objects.filter(pk=retry.pk).update(is_held=True)
+        Batch.objects.filter(rows__run=retry).update(held_from=0)
+
+
+def feed_batches() -> None:
+    until = time.monotonic() + _TURN_S
+    while time.monotonic() < until and (
+        holding := list(Batch.objects.filter(held_from__gte=0).values_list("pk", flat=True))
+    ):
+        share = max(MOVING_AT_ONCE // len(holding), 1)
+        moving = _moving()
+        for batch_id in holding:
+            if moving.get(batch_id, 0) <= share // 2:
+                write(partial(_let_go, batch_id, share))
+        time.sleep(_PAUSE_S)
+
+
+def _moving() -> dict[str, int]:
+    moving = Run.objects.filter(status__in=MOVING, is_held=False, finished_at=None)
+    return dict(moving.values_list("batch_row__batch_id").annotate(Count("pk")))
+
+
+def _let_go(batch_id: str, share: int) -> None:
+    # The lock makes feeders in several processes, and a retry, take turns.
+    batch = Batch.objects.select_for_update().get(pk=batch_id)
+    room = max(share - _moving().get(batch_id, 0), 0)
+    held = batch.rows.filter(number__gte=batch.held_from or 0, run__is_held=True).order_by("number")
+    rows = list(held.values_list("number", "run_id")[: room + 1])
+    Run.objects.filter(pk__in=[run_id for _, run_id in rows[:room]]).update(is_held=False)
+    batch.held_from = rows[room][0] if len(rows) > room else None
+    batch.save(update_fields=["held_from"])
+    hub.announce(hub.QUEUED_RUNS)
