@@ -1,20 +1,28 @@
 """Django's settings. docs/settings.md lists the environment variables."""
 
 import os
-import secrets
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
 
-from agentrun_web.storage.data_folder import data_folder, private_file, stored_key
+from agentrun_web.storage import keys
+from agentrun_web.storage.data_folder import data_folder, private_file
+
+
+def _whole_number(name: str, usual: int, least: int = 0) -> int:
+    given = os.environ.get(name) or str(usual)
+    if not given.isdecimal() or int(given) < least:
+        raise ImproperlyConfigured(f"{name} must be a whole number, {least} or more.")
+    return int(given)
+
 
 _PACKAGE = Path(__file__).parent
 # The wheel carries templates/ and static/ inside the package; a clone has them beside it.
 _ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 
 DATA_DIR = data_folder()
-SECRET_KEY = stored_key("django.key", lambda: secrets.token_urlsafe(50))
+SECRET_KEY = keys.key(keys.DJANGO)
 DEBUG = False
 
 PUBLIC_URL = os.environ.get("AGENTRUN_PUBLIC_URL", "").rstrip("/")
@@ -27,12 +35,16 @@ if PUBLIC_URL:
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
 
-if os.environ.get("DATABASE_URL"):
-    raise ImproperlyConfigured(
-        "DATABASE_URL is set, but this release stores its data in SQLite only. Unset it."
-    )
-DATABASES = {
-    "default": {
+TAKEOVER_S = _whole_number("AGENTRUN_TAKEOVER_SECONDS", 8, least=1)
+DRAIN_S = _whole_number("AGENTRUN_DRAIN_SECONDS", 20)
+
+ON_POSTGRES = bool(os.environ.get("DATABASE_URL"))
+if ON_POSTGRES:
+    from agentrun_web.storage.postgres.address import database_settings
+
+    _database = database_settings(os.environ["DATABASE_URL"])
+else:
+    _database = {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": private_file("agentrun.sqlite3"),
         "OPTIONS": {
@@ -43,7 +55,7 @@ DATABASES = {
             "timeout": 30,
         },
     }
-}
+DATABASES = {"default": _database}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 INSTALLED_APPS = [
@@ -53,6 +65,8 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
+    *(["procrastinate.contrib.django"] if ON_POSTGRES else []),
+    "agentrun_web.storage",
     "agentrun_web.accounts",
     "agentrun_web.audit",
     "agentrun_web.connections",
@@ -135,14 +149,13 @@ ACCOUNT_SESSION_REMEMBER = True
 # Failed sign-ins are counted here. A small cache could be emptied by trying many names.
 CACHES = {
     "default": {
-        "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
+        "BACKEND": "django.core.cache.backends."
+        + ("db.DatabaseCache" if ON_POSTGRES else "locmem.LocMemCache"),
+        "LOCATION": "storage_cache",
         "OPTIONS": {"MAX_ENTRIES": 100_000},
     }
 }
-_proxies = os.environ.get("AGENTRUN_PROXY_COUNT") or "0"
-if not _proxies.isdecimal():
-    raise ImproperlyConfigured("AGENTRUN_PROXY_COUNT must be a whole number, such as 1.")
-ALLAUTH_TRUSTED_PROXY_COUNT = int(_proxies)
+ALLAUTH_TRUSTED_PROXY_COUNT = _whole_number("AGENTRUN_PROXY_COUNT", 0)
 
 SOCIALACCOUNT_ADAPTER = "agentrun_web.accounts.single_sign_on.SingleSignOnAdapter"
 SINGLE_SIGN_ON = ""  # the provider's name, where there is one

@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, settings
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support.bank import Bank
+from tests.support.postgres import ON_POSTGRES
 from tests.support.server import Server, seed
 
 settings.register_profile(
@@ -30,6 +31,12 @@ _QUIET_CHROMIUM = [
 ]
 
 
+def pytest_collection_modifyitems(config, items):
+    other = "sqlite_only" if ON_POSTGRES else "postgres_only"
+    config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker(other)])
+    items[:] = [item for item in items if not item.get_closest_marker(other)]
+
+
 def pytest_terminal_summary(terminalreporter):
     if terminalreporter.stats.get("skipped") and os.environ.get("AGENTRUN_TEST_NO_SKIPS"):
         terminalreporter.write_line("Skipped tests count as failures here.", red=True)
@@ -39,6 +46,12 @@ def pytest_sessionfinish(session):
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")
     if reporter and reporter.stats.get("skipped") and os.environ.get("AGENTRUN_TEST_NO_SKIPS"):
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+@pytest.fixture(scope="session")
+def django_db_keepdb():
+    """Postgres cannot drop a database that the writer is connected to. Its whole folder goes."""
+    return ON_POSTGRES
 
 
 @pytest.fixture(scope="session")

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from datetime import timedelta
 from functools import partial
 
-from django.db import connection
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
@@ -31,6 +30,7 @@ from agentrun_web.runs.models import (
 )
 from agentrun_web.runs.reading import find_run
 from agentrun_web.storage import hub
+from agentrun_web.storage.scrubbing import clear_traces
 from agentrun_web.storage.writer import write
 from agentrun_web.triggers.models import Row
 from agentrun_web.workflows.versions import find_workflow
@@ -114,9 +114,7 @@ def _erase(run_ids: list[str], actor: str, *, on_request: bool) -> int:
     erased = sum(write(partial(_store, ids, actor, on_request)) for ids in _in_batches(run_ids))
     if erased:
         write(word_index.compact)
-        with connection.cursor() as cursor:
-            # The database overwrites what it deletes, but its log keeps old pages until emptied.
-            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        clear_traces()
     return erased
 
 

@@ -3,11 +3,17 @@
 from agentrun_web.actions.publishing import store_workflow
 from agentrun_web.connections.registry import install_defaults
 from agentrun_web.examples import EXAMPLES
+from agentrun_web.storage.writer import write
 from agentrun_web.workflows.models import Workflow
 
 
 def install_first_workflow() -> None:
-    if Workflow.objects.exists():
+    if not Workflow.objects.exists():
+        write(_install)
+
+
+def _install() -> None:
+    if Workflow.objects.exists():  # another server was starting too
         return
     install_defaults()
     example = EXAMPLES[0]

@@ -27,7 +27,7 @@ class Limiter:
         self._pacing = asyncio.Lock()
 
     async def __aenter__(self) -> None:
-        if self._busy < self.at_once and not self._waiting:
+        if self._busy < self._room() and not self._waiting:
             self._busy += 1
         else:
             await self._wait_for_room()
@@ -45,10 +45,19 @@ class Limiter:
         if not self.per_minute and self.paused_until <= time.time():
             return
         async with self._pacing:
-            while (delay := max(self._next_start, self.paused_until) - time.time()) > 0:
+            while delay := max(0, self.paused_until - time.time()) or await self._take_turn():
                 await asyncio.sleep(delay)
-            if self.per_minute:
-                self._next_start = time.time() + 60 / self.per_minute
+
+    async def _take_turn(self) -> float:
+        """0 if the rate allows a call now, which is then counted; otherwise how long to wait."""
+        if self.per_minute:
+            if (delay := self._next_start - time.time()) > 0:
+                return delay
+            self._next_start = time.time() + 60 / self.per_minute
+        return 0
+
+    def _room(self) -> int:
+        return self.at_once
 
     def pause(self, seconds: float) -> None:
         until = time.time() + min(seconds, LONGEST_PAUSE_S)
@@ -73,7 +82,7 @@ class Limiter:
         self._admit()
 
     def _admit(self) -> None:
-        while self._waiting and self._busy < self.at_once:
+        while self._waiting and self._busy < self._room():
             if not (turn := self._waiting.popleft()).done():
                 self._busy += 1
                 turn.set_result(None)

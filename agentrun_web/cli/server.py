@@ -1,4 +1,4 @@
-"""The commands that use the data folder: `serve`, `user add` and `token create`."""
+"""The commands that use the data folder: serving, working, users and tokens."""
 
 import argparse
 import json
@@ -13,11 +13,14 @@ Handler = Callable[[argparse.Namespace], int]
 
 def add_commands(commands: "argparse._SubParsersAction[Any]") -> None:
     serve = commands.add_parser(
-        "serve", help="serve pages, the API and WebSockets, and execute runs"
+        "serve", help="serve pages, the API and WebSockets; on SQLite, execute runs too"
     )
     serve.add_argument("--host", default="127.0.0.1", help="the address to listen on")
     serve.add_argument("--port", default=8000, type=int, help="0 takes any free port")
+    serve.add_argument("--worker", action="store_true", help="on Postgres, execute runs too")
     serve.set_defaults(handler=with_django("serving", "serve"))
+    worker = commands.add_parser("worker", help="execute runs from Postgres")
+    worker.set_defaults(handler=with_django("working", "work"))
 
     user = commands.add_parser("user", help="manage users").add_subparsers(required=True)
     add = user.add_parser("add", help="add a user; asks for a password on a terminal")
@@ -50,6 +53,7 @@ def with_django(module: str, function: str) -> Handler:
     def handle(arguments: argparse.Namespace) -> int:
         import django
         from django.core.exceptions import ImproperlyConfigured
+        from django.db import OperationalError
 
         from agentrun_web.refusals import Refusal
 
@@ -58,7 +62,7 @@ def with_django(module: str, function: str) -> Handler:
             django.setup()
             handler: Handler = getattr(import_module(f"agentrun_web.cli.{module}"), function)
             return handler(arguments)
-        except (ImproperlyConfigured, OSError, Refusal) as error:
+        except (ImproperlyConfigured, OperationalError, OSError, Refusal) as error:
             if getattr(arguments, "json", False):
                 print(json.dumps({"error": str(error)}))
             else:

@@ -1,13 +1,13 @@
-"""`agentrun serve`: Daphne and the runner in one process."""
+"""`agentrun serve`: Daphne, and on SQLite the runner in the same process."""
 
 import argparse
 import socket
+from contextlib import nullcontext
 from typing import Any
 
 from daphne.endpoints import build_endpoint_description_strings
 from daphne.server import Server
 from django.conf import settings
-from filelock import FileLock, Timeout
 
 from agentrun_web.accounts.invitations import first_admin_link
 from agentrun_web.actions.chores import CHORES
@@ -15,19 +15,22 @@ from agentrun_web.actions.installing import install_first_workflow
 from agentrun_web.asgi import application
 from agentrun_web.refusals import Conflict
 from agentrun_web.runner.service import Runner
+from agentrun_web.storage import hub
+from agentrun_web.storage.data_folder import only_server
 from agentrun_web.storage.migrating import migrate
+from agentrun_web.storage.models import Installation, live_workers
 
 _EVERY_INTERFACE = ("0.0.0.0", "::")
 _BACKLOG = 1024
 
 
 class _Daphne(Server):  # type: ignore[misc]
-    def __init__(self, host: str, port: int) -> None:
+    def __init__(self, host: str, port: int, runner: Runner | None) -> None:
         endpoints = build_endpoint_description_strings(host=host, port=port)
         super().__init__(application, endpoints, ready_callable=self._begin)
         self.host = host
         self.problem = ""
-        self.runner = Runner(CHORES)
+        self.runner = runner
 
     def listen_success(self, port: Any) -> None:
         # Small frames would otherwise wait up to 40 ms for an acknowledgement.
@@ -40,7 +43,12 @@ class _Daphne(Server):  # type: ignore[misc]
         self.stop()
 
     def _begin(self) -> None:
-        self.runner.start()
+        hub.hear_other_processes()
+        if self.runner:
+            self.runner.start()
+        elif not live_workers().exists():
+            print("No worker is running yet. Runs wait until you start `agentrun worker`.")
+        Installation.objects.update(address=settings.PUBLIC_URL)
         if link := first_admin_link():
             print("Create the first admin with this one-time link:")
             print(f"\n    {settings.PUBLIC_URL}{link}\n")
@@ -48,19 +56,16 @@ class _Daphne(Server):  # type: ignore[misc]
 
 
 def serve(arguments: argparse.Namespace) -> int:
-    try:
-        # A second runner would take this one's runs for crashed ones.
-        only_server = FileLock(settings.DATA_DIR / "serve.lock").acquire(blocking=False)
-    except Timeout:
-        raise Conflict(f"Another server is already using {settings.DATA_DIR}.") from None
-    with only_server:
+    with nullcontext() if settings.ON_POSTGRES else only_server():
         migrate()
         install_first_workflow()
-        server = _Daphne(arguments.host, arguments.port)
+        runner = Runner(CHORES) if arguments.worker or not settings.ON_POSTGRES else None
+        server = _Daphne(arguments.host, arguments.port, runner)
         server.run()
         if server.problem:
             raise Conflict(f"{server.problem} Choose another with --port or --host.")
-        server.runner.stop()
+        if runner:
+            runner.stop()
     return 0
 
 

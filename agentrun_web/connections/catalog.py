@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import cast
 
-from django.db import transaction
+from django.conf import settings as django_settings
 
 from agentrun_web.adapters import environment
 from agentrun_web.adapters.limits import Limiter
@@ -16,8 +16,10 @@ from agentrun_web.adapters.tools.bound import BoundTool, Safety
 from agentrun_web.connections.models import Connection, Setting, Tool, Use
 from agentrun_web.connections.secrets import unseal
 from agentrun_web.connections.senders import lost_secret, sender
+from agentrun_web.connections.sharing import SharedLimiter, pause_setting, remember_pause
 from agentrun_web.language.codec import Json
-from agentrun_web.storage import writer
+from agentrun_web.storage import hub
+from agentrun_web.storage.ids import new_id
 from agentrun_web.storage.pool import on_pool
 
 Grant = frozenset[int] | None
@@ -47,6 +49,9 @@ class Catalog:
     redactor: Redactor
 
 
+_CHANGED = "connections"
+_REVISION = "catalog"
+
 _generation = 0
 _catalog: Catalog | None = None
 _loading = threading.Lock()
@@ -59,12 +64,16 @@ def allows(grant: Grant, workflow_id: int | None) -> bool:
 
 def changed() -> None:
     """Call it inside the write that changes anything here."""
-    transaction.on_commit(_forget)
+    Setting(name=_REVISION, value=new_id()).save()
+    hub.announce(_CHANGED)
 
 
 def _forget() -> None:
     global _generation
     _generation += 1
+
+
+hub.subscribe_for_good(_CHANGED, _forget)
 
 
 async def current() -> Catalog:
@@ -75,6 +84,11 @@ async def current() -> Catalog:
 
 def load() -> Catalog:
     global _catalog
+    if django_settings.ON_POSTGRES and (known := _catalog):
+        # A request may overtake the announcement of a change that another process has answered.
+        revision = Setting.objects.filter(name=_REVISION).values_list("value", flat=True).first()
+        if revision != known.settings.get(_REVISION):
+            _forget()
     with _loading:
         while not _catalog or _catalog.generation != _generation:
             _catalog = _read(_generation)
@@ -82,8 +96,8 @@ def load() -> Catalog:
 
 
 def _read(generation: int) -> Catalog:
+    settings = dict(Setting.objects.values_list("name", "value"))  # first, for the revision
     connections = {one.pk: one for one in Connection.objects.order_by("-is_limited", "pk")}
-    settings = dict(Setting.objects.values_list("name", "value"))
     secrets = {pk: unseal(connection) for pk, connection in connections.items()}
     known = [secret for secret in secrets.values() if secret]
     passwords = [
@@ -161,15 +175,10 @@ def _bind_model(
 
 def _limiter(name: str, at_once: int, per_minute: int | None, settings: dict[str, Json]) -> Limiter:
     """Limiters outlive the catalog, since calls are waiting in them."""
-    setting = f"paused {name}"
     if name not in _limiters:
-        _limiters[name] = Limiter(at_once, per_minute, partial(_remember_pause, setting))
-        _limiters[name].paused_until = settings.get(setting, 0.0)
+        kind = partial(SharedLimiter, name) if django_settings.ON_POSTGRES else Limiter
+        _limiters[name] = kind(at_once, per_minute, partial(remember_pause, name))
+        _limiters[name].paused_until = settings.get(pause_setting(name), 0.0)
     limiter = _limiters[name]
     limiter.at_once, limiter.per_minute = at_once, per_minute
     return limiter
-
-
-def _remember_pause(setting: str, until: float) -> None:
-    """So that a restart does not forget a service's `Retry-After`."""
-    writer.submit(Setting(name=setting, value=until).save)

@@ -7,9 +7,7 @@ from cryptography.fernet import Fernet, InvalidToken, MultiFernet
 from agentrun_web.adapters.tools.addresses import origin_of
 from agentrun_web.connections.models import Connection
 from agentrun_web.language import codec
-from agentrun_web.storage.data_folder import stored_key
-
-KEY_FILE = "secrets.key"
+from agentrun_web.storage.keys import SECRETS, key
 
 
 def seal(connection: Connection, secret: str) -> str:
@@ -34,5 +32,4 @@ def _owner(connection: Connection) -> str:
 @cache
 def keys() -> MultiFernet:
     """The first line seals, and any line may unseal."""
-    lines = stored_key(KEY_FILE, lambda: Fernet.generate_key().decode()).split()
-    return MultiFernet(Fernet(line) for line in lines)
+    return MultiFernet(Fernet(line) for line in key(SECRETS).split())

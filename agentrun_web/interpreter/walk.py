@@ -173,7 +173,8 @@ async def _route(
         state = state | {node.as_: record} | patch
     reason = {"step": place.label, "text": why, "holds": True}
     inner = replace(scope, reasons=(*scope.reasons, reason.copy))
-    path = f"{place.execution_path}/branches{pointer_step(record['taken'])}/body"
+    taken = pointer_step(record["taken"]).replace("\0", "\ufffd")  # paths are stored as text
+    path = f"{place.execution_path}/branches{taken}/body"
     return await _visit(inner, path, node.branches[record["taken"]].body, state)
 
 

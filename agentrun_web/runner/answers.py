@@ -44,8 +44,9 @@ async def ask_model(
     await budgets.wait_for_room(request.place)
     async with slot:
         await recorder.go_live()
-        if not budgets.take_call():
+        if not await budgets.take_call():
             return
+        await recorder.go_live()
         with recorder.sending():
             request.append(f"{kind}.started", asked)
             if not (await recorder.journal.commit()).stopping:

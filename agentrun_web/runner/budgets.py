@@ -82,23 +82,22 @@ class Budgets:
                     return
                 await self._ask(reached, place)
 
-    def take_call(self) -> bool:
+    async def take_call(self) -> bool:
         """False if others have used up the room since `wait_for_room`."""
         if self._reached():
             return False
         self.spend.calls += 1
-        self._charge_day(1, 0.0)
-        return True
+        taken = False
+        try:
+            taken = await day_budgets.take_call(self._day, self._budget, self._journal)
+        finally:
+            self.spend.calls -= not taken
+        return taken
 
     def charge(self, reply: JsonObject) -> None:
         self.spend.add(reply)
         if usd := reply.get("cost_usd"):
-            self._charge_day(0, usd)
-
-    def _charge_day(self, calls: int, usd: float) -> None:
-        self._day.calls += calls
-        self._day.usd += usd
-        self._journal.also(partial(day_budgets.store_spending, self._day.pk, calls, usd))
+            day_budgets.charge(self._day, 0, usd, self._journal)
 
     def _account(self, budget: str) -> tuple[Spend | DaySpend, int, float]:
         if budget == "run":

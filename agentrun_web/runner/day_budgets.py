@@ -4,13 +4,16 @@ import asyncio
 from datetime import date
 from functools import partial
 
+from django.conf import settings
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
-from agentrun_web.connections.budgets import today
+from agentrun_web.connections.budgets import Budget, today
 from agentrun_web.connections.models import BudgetWaiter, DaySpend
+from agentrun_web.runs.journal import Journal
 from agentrun_web.runs.models import UNFINISHED, Run
 from agentrun_web.runs.wakeups import wake
 from agentrun_web.storage import writer
+from agentrun_web.storage.pool import on_pool
 
 _latest: dict[int, DaySpend] = {}
 """By workflow. The runner counts here first, so that runs side by side cannot overdraw."""
@@ -22,14 +25,42 @@ async def spend_today(workflow_id: int) -> DaySpend:
         stored = await asyncio.wrap_future(writer.submit(partial(_row, workflow_id, day)))
         if workflow_id not in _latest or _latest[workflow_id].day < day:
             _latest[workflow_id] = stored
+    elif settings.ON_POSTGRES:
+        await _catch_up(_latest[workflow_id])
     return _latest[workflow_id]
+
+
+async def _catch_up(spend: DaySpend) -> None:
+    """With other workers. Every figure only grows, and ours may not have been committed yet."""
+    stored = await on_pool(DaySpend.objects.get, pk=spend.pk)
+    for name in ("calls", "usd", "added_calls", "added_usd"):
+        setattr(spend, name, max(getattr(spend, name), getattr(stored, name)))
 
 
 def _row(workflow_id: int, day: date) -> DaySpend:
     return DaySpend.objects.get_or_create(workflow_id=workflow_id, day=day)[0]
 
 
-def store_spending(spend_id: int, calls: int, usd: float) -> None:
+async def take_call(spend: DaySpend, budget: Budget, journal: Journal) -> bool:
+    """This process has seen room for one more call. False if another worker has taken it."""
+    if not settings.ON_POSTGRES:
+        charge(spend, 1, 0.0, journal)
+        return True
+    with_room = DaySpend.objects.filter(
+        pk=spend.pk,
+        calls__lt=budget.day_calls + spend.added_calls,
+        usd__lt=budget.day_usd + spend.added_usd,
+    )
+    return bool(await on_pool(with_room.update, calls=F("calls") + 1))
+
+
+def charge(spend: DaySpend, calls: int, usd: float, journal: Journal) -> None:
+    spend.calls += calls
+    spend.usd += usd
+    journal.also(partial(_store_spending, spend.pk, calls, usd))
+
+
+def _store_spending(spend_id: int, calls: int, usd: float) -> None:
     DaySpend.objects.filter(pk=spend_id).update(calls=F("calls") + calls, usd=F("usd") + usd)
 
 
@@ -38,7 +69,10 @@ async def become_asker(spend: DaySpend, run_id: str) -> bool:
         row = DaySpend.objects.filter(Q(asking_run=run_id) | ~_is_asking("asking_run"), pk=spend.pk)
         return bool(row.update(asking_run=run_id))
 
-    return await asyncio.wrap_future(writer.submit(claim))
+    is_asker = await asyncio.wrap_future(writer.submit(claim))
+    if settings.ON_POSTGRES:  # the last asker may just have been given more
+        await _catch_up(spend)
+    return is_asker
 
 
 def stop_asking(run_id: str) -> None:

@@ -4,18 +4,27 @@ from collections import defaultdict
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from django.db.models import Exists, F, OuterRef, QuerySet
+from django.conf import settings
+from django.db.models import Exists, F, OuterRef, QuerySet, Subquery
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
+from agentrun_web.connections import catalog
 from agentrun_web.interpreter.walk import Program
 from agentrun_web.language.codec import JsonObject
 from agentrun_web.runs import events, search
 from agentrun_web.runs.events import Event
 from agentrun_web.runs.models import EventRow, Run, Status, Wakeup
 from agentrun_web.storage import hub
+from agentrun_web.storage.ids import THIS_PROCESS
 from agentrun_web.storage.writer import write
 from agentrun_web.triggers import outbox
 from agentrun_web.workflows.versions import program_of
+
+SUSPECT_AFTER = 3
+MOST_CRASHES = 6
+_PROGRESS = ("node.end", "effect.answered", "judge.answered", "turn.answered", "run.waiting")
+_CLAIMED = ("is_test", "reference", "payload_key", "epoch", "stopping", "crashes")
 
 
 @dataclass
@@ -26,31 +35,23 @@ class Claim:
     program: Program
 
 
-def claim_queued(most: int) -> list[Run]:
-    queued = Run.objects.filter(status=Status.QUEUED, is_held=False, finished_at=None)
-    needed = (
-        queued.order_by("id")
-        .select_related("version", "workflow")
-        .only(
-            "workflow__slug",
-            "is_test",
-            "reference",
-            "payload_key",
-            "epoch",
-            "stopping",
-            "version__digest",
-        )
+def claim_queued(among: QuerySet[Run], most: int) -> list[Run]:
+    queued = among.filter(status=Status.QUEUED, is_held=False, finished_at=None).order_by("id")
+    needed = queued.select_related("version", "workflow").only(
+        *_CLAIMED, "workflow__slug", "version__digest"
     )
-    runs = list(needed[:most])
+    runs = list(needed.select_for_update(skip_locked=True, of=["self"])[:most])
     if runs:
         claimed = Run.objects.filter(pk__in=[run.pk for run in runs])
-        claimed.update(status=Status.RUNNING, epoch=F("epoch") + 1)
+        claimed.update(status=Status.RUNNING, epoch=F("epoch") + 1, owner=THIS_PROCESS)
     for run in runs:
         run.epoch += 1
     return runs
 
 
 def load_claims(runs: list[Run]) -> list[Claim]:
+    if runs and settings.ON_POSTGRES:  # a run may arrive before the news of a tool that it needs
+        catalog.load()
     ids = [run.pk for run in runs]
     past, wakeups = defaultdict(list), defaultdict(list)
     for event in events.load(EventRow.objects.filter(run_id__in=ids).order_by("run_id", "seq")):
@@ -69,6 +70,26 @@ def wakeups_of(*run_ids: str) -> list[Wakeup]:
 def requeue(runs: QuerySet[Run]) -> None:
     if runs.update(status=Status.QUEUED, wake_at=None):
         hub.announce(hub.QUEUED_RUNS)
+
+
+def hand_over(runs: QuerySet[Run]) -> None:
+    """Their owner is stopping in good order, which clears them of suspicion."""
+    runs.update(crashes=0)
+    requeue(runs)
+
+
+def recover(runs: QuerySet[Run]) -> None:
+    """Queue runs whose owner has crashed, and count that against those that got no further."""
+    steps = EventRow.objects.filter(run_id=OuterRef("pk"), type__in=_PROGRESS).order_by("-seq")
+    reached = Coalesce(Subquery(steps.values("seq")[:1]), 0)
+    runs.filter(crashed_at_seq__lt=reached).update(crashes=0, crashed_at_seq=reached)
+    runs.filter(crashes__lt=SUSPECT_AFTER).update(crashes=F("crashes") + 1)
+    requeue(runs)
+
+
+def count_attempt(runs: QuerySet[Run]) -> None:
+    """A suspect's crash is counted beforehand, since those waiting their turn are not to blame."""
+    runs.filter(crashes__gte=SUSPECT_AFTER).update(crashes=F("crashes") + 1)
 
 
 def wake_overdue_runs() -> None:
@@ -101,7 +122,7 @@ def finish(run_id: str, ending: JsonObject, final_seq: int, words: str) -> bool:
 def _hand_back(run_id: str, **changes: object) -> bool:
     """Fails if news for the run has arrived since its owner last looked."""
     unread = Wakeup.objects.filter(run_id=OuterRef("pk"))
-    handed_back = Run.objects.filter(~Exists(unread), pk=run_id).update(**changes)
+    handed_back = Run.objects.filter(~Exists(unread), pk=run_id).update(crashes=0, **changes)
     if handed_back:
         hub.announce(hub.run_status(run_id))
     return bool(handed_back)

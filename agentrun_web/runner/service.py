@@ -3,20 +3,24 @@
 import asyncio
 import logging
 import threading
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import TypeVar
 
-from django.db import DatabaseError
+from django.conf import settings
+from django.db import Error
+from django.db.models import QuerySet
 
 from agentrun_web.connections import registry
 from agentrun_web.runner import ownership
 from agentrun_web.runner.ownership import Claim
 from agentrun_web.runner.stretch import Stretch
-from agentrun_web.runs.journal import Committer
+from agentrun_web.runs.journal import Committer, JournalLost
 from agentrun_web.runs.models import Run, Status
-from agentrun_web.storage import hub, writer
+from agentrun_web.storage import hub, presence, writer
+from agentrun_web.storage.ids import THIS_PROCESS
 from agentrun_web.storage.pool import on_pool
 
 logger = logging.getLogger(__name__)
@@ -25,7 +29,8 @@ T = TypeVar("T")
 MOST_RUNS_AT_ONCE = 2000
 _CLAIMED_AT_ONCE = 200
 _RETRY_S = 2.0
-_DRAIN_S = 20.0
+_SUSPECT_ALONE_S = 60.0
+_LAST_WORDS_S = 5.0
 
 
 @dataclass(frozen=True)
@@ -40,19 +45,29 @@ class Runner:
         self._loop = asyncio.new_event_loop()
         self._stopping = asyncio.Event()
         self._may_claim = asyncio.Event()
-        self._tasks: set[asyncio.Task[None]] = set()
+        self._suspects_turn = asyncio.Lock()
+        self._offers: asyncio.Queue[tuple[str, asyncio.Event]] = asyncio.Queue()
+        self._tasks: dict[asyncio.Task[None], str] = {}
         self._stretches: set[Stretch] = set()
         self._thread = threading.Thread(target=self._run, name="runner", daemon=True)
 
     def start(self) -> None:
-        # This process is the only runner, so whatever is marked as running was cut off.
-        writer.write(partial(ownership.requeue, Run.objects.filter(status=Status.RUNNING)))
+        if settings.ON_POSTGRES:
+            hub.hear_other_processes()
+            presence.join()
+        else:  # this is the only runner, so whatever is marked as running was cut off
+            writer.write(partial(ownership.recover, Run.objects.filter(status=Status.RUNNING)))
         self._thread.start()
 
     def stop(self) -> None:
-        """Calls in flight get some time to finish. Their runs go on at the next start."""
+        """Calls in flight get some time to finish, and their runs are handed over."""
         self._loop.call_soon_threadsafe(self._stopping.set)
         self._thread.join()
+        ours = Run.objects.filter(status=Status.RUNNING, owner=THIS_PROCESS)
+        with suppress(Error, TimeoutError):  # then they are taken over, as after a crash
+            writer.submit(partial(ownership.requeue, ours)).result(_LAST_WORDS_S)
+            if settings.ON_POSTGRES:
+                presence.leave()
 
     def _run(self) -> None:
         with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
@@ -60,8 +75,7 @@ class Runner:
 
     async def _serve(self) -> None:
         self._committer = Committer()
-        duties = [asyncio.create_task(self._keep_doing(chore)) for chore in self._chores]
-        duties.append(asyncio.create_task(self._keep_claiming()))
+        duties = [asyncio.create_task(duty) for duty in self._duties()]
         await self._stopping.wait()
         for duty in duties:
             duty.cancel()
@@ -69,9 +83,22 @@ class Runner:
             stretch.drain()
         if self._tasks:
             logger.warning("Stopping, once the calls in flight have been answered")
-            await asyncio.wait(self._tasks, timeout=_DRAIN_S)
+            await asyncio.wait(self._tasks, timeout=settings.DRAIN_S)
         self._committer.close()
         await registry.close()
+
+    def _duties(self) -> list[Coroutine[None, None, None]]:
+        chores = [self._keep_doing(chore) for chore in self._chores]
+        if not settings.ON_POSTGRES:
+            return [*chores, self._keep_claiming()]
+        from agentrun_web.runner import jobs
+
+        return [
+            *chores,
+            self._keep_doing(Chore(jobs.sweep, every_s=min(1, settings.TAKEOVER_S / 4))),
+            jobs.keep_taking(self._take_offer, MOST_RUNS_AT_ONCE),
+            self._keep_claiming_offers(),
+        ]
 
     async def _keep_doing(self, chore: Chore) -> None:
         while True:
@@ -86,45 +113,106 @@ class Runner:
             while True:
                 self._may_claim.clear()
                 room = min(MOST_RUNS_AT_ONCE - len(self._tasks), _CLAIMED_AT_ONCE)
-                runs = await _persist(partial(_write, partial(ownership.claim_queued, room)))
-                if runs:
-                    await self._begin(runs)
-                if len(runs) < room:
+                if len(await self._claim(Run.objects.all(), room)) < room:
                     await self._may_claim.wait()
                 if len(self._tasks) >= MOST_RUNS_AT_ONCE:
                     await asyncio.wait(self._tasks, return_when=asyncio.FIRST_COMPLETED)
 
-    async def _begin(self, runs: list[Run]) -> None:
-        for claim in await _persist(partial(on_pool, ownership.load_claims, runs)):
-            task = asyncio.create_task(self._execute(claim))
-            self._tasks.add(task)
-            task.add_done_callback(self._tasks.discard)
+    async def _take_offer(self, run_id: str) -> None:
+        self._offers.put_nowait((run_id, over := asyncio.Event()))
+        await over.wait()
 
-    async def _execute(self, claim: Claim) -> None:
-        run = claim.run
-        try:
-            stretch = Stretch(claim, self._committer)
-            self._stretches.add(stretch)
+    async def _keep_claiming_offers(self) -> None:
+        while True:
+            offers = [await self._offers.get()]
+            while len(offers) < _CLAIMED_AT_ONCE and not self._offers.empty():
+                offers.append(self._offers.get_nowait())
+            offered = Run.objects.filter(pk__in=[run_id for run_id, _ in offers])
+            begun = await self._claim(offered, len(offers))
+            for run_id, over in offers:
+                if task := begun.get(run_id):
+                    task.add_done_callback(partial(_set, over))
+                else:
+                    over.set()
+
+    async def _claim(self, among: QuerySet[Run], most: int) -> dict[str, asyncio.Task[None]]:
+        claim = partial(ownership.claim_queued, among, most)
+        while True:
             try:
-                await stretch.run()
-            finally:
-                self._stretches.discard(stretch)
+                runs = await asyncio.wrap_future(writer.submit(claim, alongside=True))
+                break
+            except Error:
+                logger.exception("The database failed; trying again")
+                await asyncio.sleep(_RETRY_S)
+                # The claim may have been committed, and only the answer lost.
+                ours = among.filter(status=Status.RUNNING, owner=THIS_PROCESS)
+                await _change(ownership.requeue, ours.exclude(pk__in=list(self._tasks.values())))
+        trusted = [run for run in runs if run.crashes < ownership.SUSPECT_AFTER]
+        try:
+            claims = await _persist(partial(on_pool, ownership.load_claims, trusted))
         except Exception:
+            logger.exception("A run could not be loaded, so these are now loaded one by one")
+            claims = []
+        loaded = {claim.run.pk: claim for claim in claims}
+        return {run.pk: self._begin(run, loaded.get(run.pk)) for run in runs}
+
+    def _begin(self, run: Run, claim: Claim | None) -> asyncio.Task[None]:
+        task = asyncio.create_task(self._execute(run, claim))
+        self._tasks[task] = run.pk
+        task.add_done_callback(self._tasks.pop)
+        return task
+
+    async def _execute(self, run: Run, claim: Claim | None) -> None:
+        try:
+            await (self._stretch(claim) if claim else self._stretch_alone(run))
+        except Exception as error:
             logger.exception("Run %s was interrupted, and will be resumed", run.pk)
             await asyncio.sleep(_RETRY_S)
-            still_ours = Run.objects.filter(pk=run.pk, epoch=run.epoch, status=Status.RUNNING)
-            await _persist(partial(_write, partial(ownership.requeue, still_ours)))
+            is_innocent = isinstance(error, JournalLost | Error)
+            await _change(ownership.requeue if is_innocent else ownership.recover, _if_ours(run))
+        else:
+            if self._stopping.is_set():
+                await _change(ownership.hand_over, _if_ours(run))
+
+    async def _stretch(self, claim: Claim) -> None:
+        if self._stopping.is_set():
+            return
+        stretch = Stretch(claim, self._committer)
+        self._stretches.add(stretch)
+        try:
+            await stretch.run()
+        finally:
+            self._stretches.discard(stretch)
+
+    async def _stretch_alone(self, run: Run) -> None:
+        """Suspects take turns, so that the next crash is blamed on the run that caused it."""
+        async with self._suspects_turn:
+            if self._stopping.is_set():
+                return
+            await _change(ownership.count_attempt, _if_ours(run))
+            [claim] = await on_pool(ownership.load_claims, [run])
+            stretch = asyncio.create_task(self._stretch(claim))
+            await asyncio.wait([stretch], timeout=_SUSPECT_ALONE_S)
+        await stretch
 
 
-def _write(change: Callable[[], T]) -> Awaitable[T]:
-    return asyncio.wrap_future(writer.submit(change))
+def _set(event: asyncio.Event, _: object) -> None:
+    event.set()
+
+
+def _if_ours(run: Run) -> QuerySet[Run]:
+    return Run.objects.filter(pk=run.pk, epoch=run.epoch, status=Status.RUNNING)
+
+
+async def _change(change: Callable[[QuerySet[Run]], None], runs: QuerySet[Run]) -> None:
+    await _persist(lambda: asyncio.wrap_future(writer.submit(partial(change, runs))))
 
 
 async def _persist(attempt: Callable[[], Awaitable[T]]) -> T:
-    """Outlasts a full disk or a locked database."""
+    """Outlasts a full disk, or a database that is locked or restarting."""
     while True:
         try:
             return await attempt()
-        except DatabaseError:
+        except Error:
             logger.exception("The database failed; trying again")
             await asyncio.sleep(_RETRY_S)

@@ -7,6 +7,8 @@ from contextlib import suppress
 from dataclasses import asdict
 from functools import partial
 
+from django.db import Error
+
 from agentrun_web.connections.registry import sop_text
 from agentrun_web.interpreter import walk
 from agentrun_web.interpreter.host import Rejected
@@ -33,6 +35,11 @@ from agentrun_web.storage import hub
 from agentrun_web.storage.pool import on_pool
 
 logger = logging.getLogger(__name__)
+
+_KEEPS_CRASHING = (
+    f"The server crashed {ownership.MOST_CRASHES} times in a row at the same point of this run, so "
+    "the run was stopped. It may need more memory than there is. The server's log may say more."
+)
 
 
 class Stretch:
@@ -158,7 +165,7 @@ class Stretch:
             completed = await walk.run(self._program, start["input"], host)
         except Mismatch:
             return {}
-        except JournalLost:
+        except (JournalLost, Error):  # no fault of the run's, so it is resumed
             raise
         except Rejected as rejected:
             return _rejected(rejected.place.label, asdict(rejected.decision))
@@ -207,6 +214,8 @@ class Stretch:
             return {"status": Status.CANCELLED.value, "outcome": None}
         if request := self._waits.rejection:
             return _rejected(request.place.label, request.events["review.decided"])
+        if self._run.crashes >= ownership.MOST_CRASHES:
+            return _failed(Failure("run_keeps_crashing", _KEEPS_CRASHING))
         return {}
 
     async def _calls_in_flight(self) -> None:

@@ -1,7 +1,5 @@
 """A run as one signed file. `verifying` checks it, and docs/auditing.md describes it."""
 
-import secrets
-
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from django.utils import timezone
 
@@ -16,7 +14,7 @@ from agentrun_web.runs.models import Erasure, Part, Run
 from agentrun_web.runs.payloads import Stored
 from agentrun_web.runs.reading import find_run
 from agentrun_web.runs.verifying import FORMAT, fingerprint, time_text
-from agentrun_web.storage.data_folder import stored_key
+from agentrun_web.storage import keys
 from agentrun_web.storage.writer import write
 from agentrun_web.workflows.versions import document_of
 
@@ -96,5 +94,4 @@ def _payload(name: str, stored: Stored) -> JsonObject:
 
 
 def _signing_key() -> Ed25519PrivateKey:
-    seed = stored_key("signing.key", lambda: secrets.token_hex(32))
-    return Ed25519PrivateKey.from_private_bytes(bytes.fromhex(seed))
+    return Ed25519PrivateKey.from_private_bytes(bytes.fromhex(keys.key(keys.SIGNING)))

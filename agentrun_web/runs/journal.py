@@ -60,7 +60,7 @@ class Head:
             self.seq,
             at_us,
             event_type,
-            place.label,
+            place.label.replace("\0", "\ufffd"),  # Postgres could not store what is hashed
             place.execution_path,
             request,
         )
@@ -191,7 +191,10 @@ class Committer:
                 taken.append(one)
         self._unsaved = {}
         self._in_flight = True
-        stored = writer.submit(partial(store_batches, [one.batch for one in taken]))
+        batches = [one.batch for one in taken]
+        # Only `changes` reach beyond the rows of runs that this process owns.
+        alongside = not any(batch.changes for batch in batches)
+        stored = writer.submit(partial(store_batches, batches), alongside=alongside)
         stored.add_done_callback(
             lambda done: self._loop.call_soon_threadsafe(self._settle, taken, done)
         )

@@ -48,6 +48,11 @@ class Run(models.Model):
     """Keys the payloads' digests. Once it is erased, they reveal nothing of the payloads."""
     epoch = models.PositiveIntegerField(default=0)
     """Raised by each claim, so that a former owner can write nothing more."""
+    owner = models.CharField(max_length=ID_LENGTH, blank=True)
+    """The process that made the latest claim."""
+    crashes = models.PositiveSmallIntegerField(default=0)
+    """How often in a row an owner has died with the run no further than `crashed_at_seq`."""
+    crashed_at_seq = models.PositiveIntegerField(default=0)
     stopping = models.BooleanField(default=False)
     """A cancel or a rejection is on its way to the owner, who must send nothing more."""
     wake_at = models.DateTimeField(null=True)

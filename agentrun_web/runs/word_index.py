@@ -1,11 +1,13 @@
 """A full-text index of three-character runs, which narrows a search to the texts worth reading.
 
 It needs no word breaks, so it serves every script. Call what changes it inside a write.
+On Postgres it is a pg_trgm index, which the database keeps up to date itself.
 """
 
 import re
 from collections.abc import Iterable
 
+from django.conf import settings
 from django.db import connection
 from django.db.models.expressions import RawSQL
 
@@ -27,12 +29,32 @@ def remove(texts: Iterable[tuple[int, str]]) -> None:
 
 
 def compact() -> None:
+    if settings.ON_POSTGRES:
+        return
     with connection.cursor() as cursor:
         cursor.execute("INSERT INTO runs_words (runs_words) VALUES ('optimize')")
 
 
 def candidates(words: list[str]) -> RawSQL | None:
     """The ids of the texts that may hold all the words, or None if those are many."""
+    query = _in_postgres(words) if settings.ON_POSTGRES else _in_sqlite(words)
+    if query is None:
+        return None
+    hits, parameters = query
+    with connection.cursor() as cursor:
+        cursor.execute(f"{hits} LIMIT 1 OFFSET {_MOST_CANDIDATES}", parameters)
+        if cursor.fetchone():
+            return None
+    return RawSQL(f"{hits} UNION ALL {_NOT_INDEXED_YET}", parameters)
+
+
+def _in_postgres(words: list[str]) -> tuple[str, list[str]] | None:
+    patterns = [f"%{connection.ops.prep_for_like_query(word)}%" for word in words if len(word) > 2]
+    hits = "SELECT id FROM runs_searchtext WHERE catalogued" + " AND text LIKE %s" * len(patterns)
+    return (hits, patterns) if patterns else None
+
+
+def _in_sqlite(words: list[str]) -> tuple[str, list[str]] | None:
     trigrams = dict.fromkeys(
         spaced[start : start + 3].replace('"', '""')
         for spaced in map(_spaced, words)
@@ -41,14 +63,12 @@ def candidates(words: list[str]) -> RawSQL | None:
     if not trigrams:
         return None
     expression = " ".join(f'"{trigram}"' for trigram in list(trigrams)[:_MOST_TRIGRAMS])
-    with connection.cursor() as cursor:
-        cursor.execute(f"{_HITS} LIMIT 1 OFFSET {_MOST_CANDIDATES}", [expression])
-        if cursor.fetchone():
-            return None
-    return RawSQL(f"{_HITS} UNION ALL {_NOT_INDEXED_YET}", [expression])
+    return _HITS, [expression]
 
 
 def _for_each(statement: str, texts: Iterable[tuple[int, str]]) -> None:
+    if settings.ON_POSTGRES:
+        return
     with connection.cursor() as cursor:
         cursor.executemany(statement, [(row, _spaced(text)) for row, text in texts])
 

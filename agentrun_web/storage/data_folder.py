@@ -2,10 +2,13 @@
 
 import os
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 from platformdirs import user_data_path
+
+from agentrun_web.refusals import Conflict
 
 
 def data_folder() -> Path:
@@ -22,6 +25,14 @@ def private_file(name: str) -> Path:
     if not path.exists():
         path.touch(mode=0o600)
     return path
+
+
+def only_server() -> AbstractContextManager[object]:
+    """On SQLite a second runner would take the first one's runs for crashed ones."""
+    try:
+        return FileLock(data_folder() / "serve.lock").acquire(blocking=False)
+    except Timeout:
+        raise Conflict(f"Another server is already using {data_folder()}.") from None
 
 
 def stored_key(name: str, generate: Callable[[], str]) -> str:

@@ -1,4 +1,4 @@
-"""Tells the parts of this process that something has changed.
+"""Tells the parts of this process, and on Postgres of all others, that something has changed.
 
 An announcement carries no data: listeners read the database. So a burst collapses into one read,
 and a slow listener can neither lose anything nor hold up a writer.
@@ -6,9 +6,11 @@ and a slow listener can neither lose anything nor hold up a writer.
 
 import asyncio
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from functools import cache
 
+from django.conf import settings
 from django.db import transaction
 
 INBOX = "inbox"
@@ -17,6 +19,7 @@ QUEUED_RUNS = "queued runs"
 _Listener = Callable[[], object]
 _listeners: dict[str, tuple[_Listener, ...]] = {}
 _lock = threading.Lock()
+_gathered = threading.local()
 
 
 def run_events(run_id: str) -> str:
@@ -34,19 +37,54 @@ def run_wakeups(run_id: str) -> str:
 def announce(*topics: str) -> None:
     """Tell listeners once the current transaction has committed."""
     transaction.on_commit(lambda: _tell(topics), robust=True)
+    if (gathered := getattr(_gathered, "topics", None)) is None:
+        tell_other_processes(*topics)
+    else:
+        gathered.update(dict.fromkeys(topics))
 
 
-def _tell(topics: tuple[str, ...]) -> None:
+@contextmanager
+def gathering() -> Iterator[None]:
+    """Inside a transaction: other processes get all its announcements in one statement."""
+    _gathered.topics = topics = dict[str, None]()
+    try:
+        yield
+    finally:
+        del _gathered.topics
+    tell_other_processes(*topics)
+
+
+def tell_other_processes(*topics: str) -> None:
+    if topics and settings.ON_POSTGRES:
+        from agentrun_web.storage.postgres import relay
+
+        relay.send(topics)
+
+
+@cache
+def hear_other_processes() -> None:
+    if settings.ON_POSTGRES:
+        from agentrun_web.storage.postgres import relay
+
+        arguments = (_tell, lambda: _tell(tuple(_listeners)))
+        threading.Thread(target=relay.listen, args=arguments, name="relay", daemon=True).start()
+
+
+def _tell(topics: Iterable[str]) -> None:
     for topic in topics:
         for listener in _listeners.get(topic, ()):
             listener()
 
 
-@contextmanager
-def subscribe(topic: str, listener: _Listener) -> Iterator[None]:
+def subscribe_for_good(topic: str, listener: _Listener) -> None:
     """`listener` is called on the announcing thread, and must return at once."""
     with _lock:
         _listeners[topic] = (*_listeners.get(topic, ()), listener)
+
+
+@contextmanager
+def subscribe(topic: str, listener: _Listener) -> Iterator[None]:
+    subscribe_for_good(topic, listener)
     try:
         yield
     finally:

@@ -1,7 +1,5 @@
 import json
-import sqlite3
 import time
-from contextlib import closing
 
 import pytest
 
@@ -170,15 +168,8 @@ def test_an_echoed_secret_reaches_no_record_prompt_or_log(server, api, chat):
         frame = socket.recv()
     prompts = [request.body.decode() for request in chat.requests]
     assert secret not in "".join([json.dumps(api.events(run)), frame, server.output, *prompts])
-    assert not holds(server, secret.encode())
-
-
-def holds(server, text):
-    return any(text in path.read_bytes() for path in server.folder.iterdir() if path.is_file())
+    assert not server.holds(secret.encode())
 
 
 def has_stored_a_pause(server):
-    with closing(sqlite3.connect(server.folder / "agentrun.sqlite3")) as database:
-        return database.execute(
-            "SELECT 1 FROM connections_setting WHERE name LIKE 'paused %'"
-        ).fetchall()
+    return server.query("SELECT 1 FROM connections_setting WHERE name LIKE 'paused %'")

@@ -138,16 +138,18 @@ def test_a_polite_stop_lets_a_call_finish_and_starts_no_other(server, bank):
     bank.hold("pay")
     run = api.start(slug, wait=0)
     eventually(lambda: bank.received["pay"])
-    server.process.terminate()
+    server.executor.terminate()
     eventually(lambda: "Stopping" in server.output)
     bank.release("pay")
-    assert server.process.wait(60) == 0
+    assert server.executor.wait(60) == 0
+    server.stop()
     assert bank.received["mail"] == []
 
     assert server.start().api().settled(run)["status"] == "complete"
     assert (len(bank.received["pay"]), len(bank.received["mail"])) == (1, 1)
 
 
+@pytest.mark.sqlite_only
 def test_a_second_server_on_one_data_folder_is_refused(server):
     second = server.cli("serve", "--port", "0")
     assert second.returncode == 1

@@ -1,17 +1,20 @@
-"""A real `agentrun serve` process, and its API as each role sees it."""
+"""A real `agentrun serve` process, with a worker on Postgres, and its API as each role sees it."""
 
 import itertools
 import json
 import os
 import re
 import shutil
+import sqlite3
 import subprocess
 import sys
 import time
+from contextlib import closing
 
 import httpx2
 from websockets.sync.client import connect
 
+from tests.support import postgres
 from tests.support.shared import REPOSITORY
 
 AGENTRUN = [sys.executable, "-m", "agentrun_web"]
@@ -28,9 +31,19 @@ def eventually(probe, patience_s=PATIENCE_S):
     return value
 
 
-def seed(folder):
-    """Make a migrated data folder with the users of seed.py. Returns their credentials."""
+def environment_of(folder):
+    """The variables that give a process this data folder, and on Postgres its database."""
     environment = os.environ | {"AGENTRUN_DATA_DIR": str(folder)}
+    if postgres.ON_POSTGRES:
+        # A worker takes runs only from others, so alone it cannot be too hasty.
+        environment["AGENTRUN_TAKEOVER_SECONDS"] = "1"
+        environment["DATABASE_URL"] = postgres.database_of(folder)
+    return environment
+
+
+def seed(folder, environment=None):
+    """Make a migrated data folder with the users of seed.py. Returns their credentials."""
+    environment = environment_of(folder) | (environment or {})
     command = [sys.executable, "-m", "tests.support.seed"]
     return json.loads(subprocess.check_output(command, env=environment, cwd=REPOSITORY))
 
@@ -39,10 +52,11 @@ class Server:
     def __init__(self, folder, people=None, environment=None, command=AGENTRUN):
         self.folder = folder
         self.people = people or {}
-        self.environment = os.environ | {"AGENTRUN_DATA_DIR": str(folder)} | (environment or {})
+        self.environment = environment_of(folder) | (environment or {})
         self.command = command
         self.port = 0
         self.process = None
+        self.workers = []
         self._log = folder.with_suffix(".log")
         self._clients = {}
 
@@ -50,6 +64,8 @@ class Server:
     def from_seed(cls, seeded, folder, environment=None):
         source, people = seeded
         shutil.copytree(source, folder)
+        if postgres.ON_POSTGRES:
+            postgres.database_of(folder, like=source)
         return cls(folder, people, environment)
 
     @property
@@ -58,21 +74,45 @@ class Server:
 
     @property
     def output(self):
-        """All that the latest process has printed."""
+        """All that the latest processes have printed."""
         return self._log.read_text()
 
-    def start(self):
-        with self._log.open("w") as log:
-            self.process = subprocess.Popen(
-                [*self.command, "serve", "--port", str(self.port)],
+    @property
+    def database_url(self):
+        return self.environment.get("DATABASE_URL")
+
+    @property
+    def executor(self):
+        """The process that executes runs."""
+        return self.workers[0] if self.database_url else self.process
+
+    def start(self, workers=1):
+        self._log.write_text("")
+        self.process = self.spawn("serve", "--port", str(self.port))
+        self.workers = [self.spawn("worker") for _ in range(workers if self.database_url else 0)]
+        self.port = int(eventually(self._announced_port))
+        eventually(self._workers_are_ready)
+        return self
+
+    def add_worker(self, *options):
+        self.workers.append(self.spawn("worker", *options))
+        eventually(self._workers_are_ready)
+        return self.workers[-1]
+
+    def spawn(self, *arguments):
+        with self._log.open("a") as log:
+            return subprocess.Popen(
+                [*self.command, *arguments],
                 env=self.environment,
                 cwd=self.folder.parent,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
             )
-        self.port = int(eventually(self._announced_port))
-        return self
+
+    def _workers_are_ready(self):
+        assert not self.workers or self.workers[-1].poll() is None, self.output
+        return self.output.count("The worker is taking runs") >= len(self.workers)
 
     def _announced_port(self):
         assert self.process.poll() is None, self.output
@@ -81,21 +121,39 @@ class Server:
 
     def kill(self):
         """`kill -9`."""
-        self.process.kill()
+        for process in (self.process, *self.workers):
+            process.kill()
         self._ended()
 
     def stop(self):
-        self.process.terminate()
+        for process in (self.process, *self.workers):
+            process.terminate()
         self._ended()
 
     def _ended(self):
-        self.process.wait(PATIENCE_S)
+        for process in (self.process, *self.workers):
+            process.wait(PATIENCE_S)
         while self._clients:
             self._clients.popitem()[1].close()
 
     def crash_and_restart(self):
         self.kill()
         self.start()
+
+    def query(self, statement):
+        """The rows of a statement that both databases understand."""
+        if self.database_url:
+            return postgres.query(self.database_url, statement)
+        path = self.folder / "agentrun.sqlite3"
+        with closing(sqlite3.connect(path, timeout=30, isolation_level=None)) as database:
+            return database.execute(statement).fetchall()
+
+    def holds(self, text):
+        """Whether these bytes are anywhere in the data folder or the database."""
+        stored = [path.read_bytes() for path in self.folder.iterdir() if path.is_file()]
+        if self.database_url:
+            stored.append(postgres.dump(self.database_url))
+        return any(text in content or text.hex().encode() in content for content in stored)
 
     def cli(self, *arguments):
         return subprocess.run(

@@ -1,0 +1,1 @@
+"""What only Postgres needs. Nothing here is imported on SQLite."""
