@@ -75,6 +75,7 @@ INSTALLED_APPS = [
     "agentrun_web.runs",
     "agentrun_web.triggers",
     "agentrun_web.reviews",
+    "agentrun_web.evaluation",
     "agentrun_web.pages",
     "editor",
     "allauth",

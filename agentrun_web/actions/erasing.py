@@ -13,6 +13,7 @@ from django.utils import timezone
 from agentrun_web.accounts.access import Right, require
 from agentrun_web.accounts.models import User
 from agentrun_web.audit import log
+from agentrun_web.evaluation.models import SavedCase
 from agentrun_web.refusals import Conflict, invalid
 from agentrun_web.reviews.models import Note, Review, ReviewStatus
 from agentrun_web.runs import catalogue, word_index
@@ -135,6 +136,7 @@ def _forget(ids: list[str]) -> None:
     EventRow.objects.filter(run_id__in=ids).update(parts="", payload="")
     for model in (Part, Wakeup, Listener, File):
         model.objects.filter(run_id__in=ids).delete()
+    SavedCase.objects.filter(source_id__in=ids).delete()
     texts = SearchText.objects.filter(run_id__in=ids)
     word_index.remove(texts.filter(catalogued=True).values_list("pk", "text"))
     texts.update(text="")

@@ -1,7 +1,9 @@
 """What a new installation starts with."""
 
 from agentrun_web.actions.publishing import store_workflow
+from agentrun_web.audit import log
 from agentrun_web.connections.registry import install_defaults
+from agentrun_web.evaluation.saved_cases import add_example_cases
 from agentrun_web.examples import EXAMPLES
 from agentrun_web.storage.writer import write
 from agentrun_web.workflows.models import Workflow
@@ -18,4 +20,9 @@ def _install() -> None:
     install_defaults()
     example = EXAMPLES[0]
     workflow = Workflow(slug=example.slug, title=example.title, description=example.description)
-    store_workflow(workflow, example.document, None)
+
+    def store() -> None:
+        store_workflow(workflow, example.document, None)
+        add_example_cases(workflow, example.cases, log.INSTALLATION)
+
+    write(store)

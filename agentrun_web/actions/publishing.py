@@ -8,7 +8,8 @@ from agentrun_web.adapters.sandbox import parse_code
 from agentrun_web.audit import log
 from agentrun_web.connections.grants import claim_grants
 from agentrun_web.connections.registry import tool_signatures
-from agentrun_web.language.codec import Json
+from agentrun_web.evaluation.saved_cases import try_saved_cases
+from agentrun_web.language.codec import Json, JsonObject
 from agentrun_web.language.validation import Report, validate
 from agentrun_web.refusals import Conflict, Invalid, invalid
 from agentrun_web.storage.writer import write
@@ -72,6 +73,7 @@ def publish(
     workflow = find_workflow(slug, by=by)
     require_valid(document, workflow.pk)
     version = unsaved_version(workflow, document, by, note.replace("\0", ""))
+    tested = _test_results(workflow, document)
 
     def store() -> Version:
         workflow.refresh_from_db()
@@ -81,7 +83,7 @@ def publish(
         proposals.withdraw_open(workflow, by, "A newer version took its place.")
         if workflow.needs_second_approver:
             return proposals.propose(version, by)
-        return _store_version(version)
+        return _store_version(version, **tested)
 
     return write(store)
 
@@ -95,15 +97,22 @@ def decide_proposal(proposal_id: int, *, approve: bool, reason: str, by: User) -
         require_valid(document_of(proposal.version), proposal.workflow_id)
     elif not reason.strip():
         raise invalid("", "Say why, so that its author knows what to change.")
+    tested = _test_results(proposal.workflow, document_of(proposal.version)) if approve else {}
 
     def decide() -> Proposal:
         status = ProposalStatus.APPROVED if approve else ProposalStatus.REJECTED
         proposals.close(proposal, status, by, reason)
         if approve:
-            _store_version(proposal.version, approved_by=by.username)
+            _store_version(proposal.version, approved_by=by.username, **tested)
         return proposal
 
     return write(decide)
+
+
+def _test_results(workflow: Workflow, document: Json) -> JsonObject:
+    """For the audit log. A failing case stops nobody, since the change may be meant."""
+    report = try_saved_cases(workflow, document)
+    return {"test_cases_passed": report.passed, "test_cases_failed": report.failed}
 
 
 def _store_version(version: Version, **facts: Json) -> Version:

@@ -1,5 +1,6 @@
 """Scripted answers for a run: tables of entries, by execution path or by a step's label."""
 
+import re
 import time
 from collections import Counter
 from dataclasses import replace
@@ -39,6 +40,12 @@ _TYPES = {
 
 class FixturesError(JsonError):
     pass
+
+
+def label_with_items(place: Place) -> str:
+    """`Check it[2]` is that step for the third item of its map, wherever the map is."""
+    indices = re.findall(r"/items/(\d+)/", place.execution_path) if place.item else ()
+    return place.label + "".join(f"[{index}]" for index in indices)
 
 
 class Fixtures:
@@ -98,7 +105,8 @@ class Fixtures:
 
     def _key(self, table: str, place: Place, *, again: bool = False) -> str | None:
         entries = self._tables.get(table, {})
-        for key in (place.execution_path, place.label, place.label.rpartition("/")[2]):
+        labels = (label_with_items(place), place.label, place.label.rpartition("/")[2])
+        for key in (place.execution_path, *labels):
             entry = entries.get(key)
             if isinstance(entry, dict) or (entry and self._used[table, key] - again < len(entry)):
                 return key

@@ -5,7 +5,7 @@ from ninja.errors import HttpError, ValidationError
 from agentrun_web.api import problems
 from agentrun_web.api.plumbing import Bearer, CodecParser, CodecRenderer
 
-_AREAS = ["workflows", "runs", "reviews", "signals", "tools", "files", "audit"]
+_AREAS = ["workflows", "backtests", "runs", "reviews", "signals", "tools", "files", "audit"]
 
 api = NinjaAPI(
     title="AgentRun Web",

@@ -53,17 +53,18 @@ def _problems(issues: Iterable[JsonObject], kind: str = "error") -> list[str]:
     return [f"{kind} at {place(one)}: {one['message']} [{one['code']}]" for one in issues]
 
 
-def _checked(arguments: Namespace) -> tuple[Json, Json, Report]:
+def checked(arguments: Namespace, *, trusted: bool = True) -> tuple[Json, Json, Report]:
     document = unwrap_document(read_json(arguments.doc))
     given = read_json(getattr(arguments, "input", None))
-    return document, given, validation.validate(document, input=given, parse_code=parse_code)
+    report = validation.validate(document, input=given, parse_code=parse_code, trusted=trusted)
+    return document, given, report
 
 
 def validate(arguments: Namespace) -> int:
-    return _report(arguments, _checked(arguments)[2])
+    return show_report(arguments, checked(arguments)[2])
 
 
-def _report(arguments: Namespace, report: Report, **more: Json) -> int:
+def show_report(arguments: Namespace, report: Report, **more: Json) -> int:
     told = report.to_json()
     lines = _problems(told["issues"]) + _problems(told["warnings"], "warning")
     show(
@@ -100,13 +101,18 @@ def run(arguments: Namespace) -> int:
     return _EXITS.get(result["status"], 1)
 
 
-def _host(arguments: Namespace) -> LocalHost:
+def read_procedures(arguments: Namespace) -> str:
     try:
-        sop = read_bytes(arguments.procedures).decode("utf-8-sig") if arguments.procedures else ""
-        if arguments.fixtures:
-            return LocalHost(fixtures=Fixtures(read_json(arguments.fixtures)), sop=sop)
+        return read_bytes(arguments.procedures).decode("utf-8-sig") if arguments.procedures else ""
     except UnicodeDecodeError:
         raise Unusable(f"{arguments.procedures} is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def _host(arguments: Namespace) -> LocalHost:
+    sop = read_procedures(arguments)
+    try:
+        if arguments.fixtures:
+            return LocalHost(fixtures=Fixtures(read_json(arguments.fixtures)), sop=sop)
     except FixturesError as error:
         raise Unusable(f"{arguments.fixtures}: {error}") from None
     from agentrun_web.adapters.environment import models_from_environment
@@ -133,10 +139,10 @@ def _ending(result: JsonObject) -> list[str]:
 
 
 def dry_run(arguments: Namespace) -> int:
-    document, given, report = _checked(arguments)
+    document, given, report = checked(arguments)
     if not report.ok:
         problems = [issue.message for issue in report.issues]
-        return _report(arguments, report, status="failed", stage="validate", problems=problems)
+        return show_report(arguments, report, status="failed", stage="validate", problems=problems)
     result = asyncio.run(try_every_branch(Program(parse_document(document)), given))
     lines = [f"failed: {problem}" for problem in result.get("problems", ())]
     lines += [f"not run: {why}" for why in result.get("skipped", ())]
@@ -148,9 +154,9 @@ def dry_run(arguments: Namespace) -> int:
 
 
 def inspect(arguments: Namespace) -> int:
-    document, _, report = _checked(arguments)
+    document, _, report = checked(arguments)
     if not report.ok:
-        return _report(arguments, report)
+        return show_report(arguments, report)
     outline = outline_of(parse_document(document))
     steps = [
         "  " * step["depth"] + f"{step['label']} ({step['kind']})" for step in outline["steps"]

@@ -28,15 +28,21 @@ def add_commands(commands: "argparse._SubParsersAction[Any]") -> None:
         parser.set_defaults(handler=offline("documents", name.replace("-", "_")))
         return parser
 
+    test = command("test", "run a workflow's test cases; exit 1 if any differs", input="")
+    test.add_argument("cases", help="the cases, as JSON")
+    test.add_argument("--cover", action="store_true", help="exit 1 if no case takes some branch")
+    test.set_defaults(handler=offline("testing", "test"))
     trusted = {"action": "store_true", "help": "allow shell steps"}
     for parser in (
         command("validate", "check a workflow", input="optional"),
         run := command("run", "run a workflow here, without the server", input="needed"),
         dry_run := command("dry-run", "try every branch on stand-in values", input="optional"),
+        test,
     ):
         parser.add_argument("--trusted", **trusted)  # type: ignore[arg-type]
     run.add_argument("--fixtures", metavar="FILE", help="scripted answers for tools and models")
-    run.add_argument("--procedures", metavar="FILE", help="Markdown, for steps with a sopSection")
+    for parser in (run, test):
+        parser.add_argument("--procedures", metavar="FILE", help="Markdown, for sopSection steps")
     dry_run.add_argument("--strict", action="store_true", help="exit 3 if some step was not run")
     command("inspect", "outline a workflow, and say what it needs", input="")
     example = command("example", "print an example workflow, or write it to a new file")

@@ -1,0 +1,1 @@
+"""Evidence about a workflow: backtests, thresholds and test cases."""
