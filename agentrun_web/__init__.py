@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from agentrun_web.adapters.agent_tool import workflow_tool
     from agentrun_web.adapters.library import (
         WorkflowInvalid,
         run_workflow,
@@ -25,9 +26,10 @@ __all__ = [
     "run_workflow",
     "run_workflow_sync",
     "validate_workflow",
+    "workflow_tool",
 ]
 
-_HOMES = ("adapters.library", "language.failures")
+_HOMES = ("adapters.library", "language.failures", "adapters.agent_tool")
 
 
 def __getattr__(name: str) -> Any:

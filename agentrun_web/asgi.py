@@ -1,4 +1,4 @@
-"""The ASGI application: pages, the API and WebSockets. `agentrun serve` adds the runner."""
+"""The ASGI application: pages, API, MCP and WebSockets. `agentrun serve` adds the runner."""
 
 import os
 import warnings
@@ -13,6 +13,7 @@ warnings.filterwarnings("ignore", "StreamingHttpResponse must consume synchronou
 
 _pages = get_asgi_application()
 _api = import_string("agentrun_web.api.handler.ApiHandler")()
+_mcp = import_string("agentrun_web.mcp.endpoint.application")
 _sockets = import_string("agentrun_web.live.consumers.router")
 
 
@@ -21,5 +22,7 @@ async def application(scope: dict[str, Any], receive: Any, send: Any) -> None:
         await _sockets(scope, receive, send)
     elif scope["path"].startswith("/api/"):
         await _api(scope, receive, send)
+    elif scope["path"] in ("/mcp", "/mcp/"):
+        await _mcp(scope, receive, send)
     else:
         await _pages(scope, receive, send)

@@ -78,6 +78,7 @@ INSTALLED_APPS = [
     "agentrun_web.evaluation",
     "agentrun_web.pages",
     "editor",
+    "ninja",  # for the static files of the API's docs
     "allauth",
     "allauth.account",
     "allauth.socialaccount",

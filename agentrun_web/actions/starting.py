@@ -43,7 +43,7 @@ def start_run(
 
     `fixtures` answer every step. `pins` have the same form, but answer only the steps that they
     name. With either, or a draft, the run is a test and cannot act.
-    An `occasion` is the digest of a delivery or a due time, which starts one run whoever asks.
+    An `occasion` is the digest of a webhook's delivery, which starts one run whoever asks.
     `along_with` is called in the write that stores a new run.
     """
     workflow = find_startable(slug, by=by)

@@ -3,6 +3,8 @@ from typing import Any
 from ninja import Router, Status
 
 from agentrun_web.actions.backtesting import start_backtest
+from agentrun_web.api import replies
+from agentrun_web.api.describing import returns
 from agentrun_web.api.plumbing import PAGE_SIZE, ApiRequest, Body, page, pooled
 from agentrun_web.api.runs import Wait
 from agentrun_web.evaluation.backtests import find_backtest, once_ended
@@ -18,7 +20,7 @@ class NewBacktest(Body):
     last: int = 200
 
 
-@router.post("/workflows/{slug}/backtests", response={201: Any})
+@router.post("/workflows/{slug}/backtests", **returns(replies.Backtest, 201))
 async def start(
     request: ApiRequest, slug: str, body: NewBacktest, wait: Wait = 0
 ) -> Status[JsonObject]:
@@ -27,7 +29,7 @@ async def start(
     return Status(201, _described(await once_ended(slug, backtest.pk, wait, by=request.auth)))
 
 
-@router.get("/workflows/{slug}/backtests/{backtest_id}")
+@router.get("/workflows/{slug}/backtests/{backtest_id}", **returns(replies.Backtest))
 async def read_backtest(
     request: ApiRequest, slug: str, backtest_id: str, wait: Wait = 0
 ) -> JsonObject:
@@ -35,7 +37,10 @@ async def read_backtest(
     return _described(await once_ended(slug, backtest_id, wait, by=request.auth))
 
 
-@router.get("/workflows/{slug}/backtests/{backtest_id}/differences")
+@router.get(
+    "/workflows/{slug}/backtests/{backtest_id}/differences",
+    **returns(replies.Page[replies.Difference]),
+)
 @pooled
 def list_differences(
     request: ApiRequest, slug: str, backtest_id: str, before: str = ""

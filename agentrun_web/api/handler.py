@@ -19,6 +19,8 @@ class ApiHandler(ASGIHandler):
 
     async def _respond(self, request: HttpRequest) -> HttpResponseBase:
         request.get_host()  # refuses a host that is not ours
+        if "\0" in request.path or "%00" in request.META["QUERY_STRING"]:
+            return problem(400, "The address holds a NUL character.")
         response: HttpResponseBase = await self._get_response_async(request)  # type: ignore[attr-defined]
         if response.status_code == 405:
             allowed = response["Allow"]

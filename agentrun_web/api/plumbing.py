@@ -1,15 +1,15 @@
 """What every endpoint shares: who is calling, how JSON travels, and how lists are paged."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from functools import wraps
-from typing import Any, ParamSpec, TypeVar
+from typing import Annotated, Any, ParamSpec, TypeVar
 
-from django.db.models import TextChoices
+from django.db.models import Model, QuerySet, TextChoices
 from django.http import HttpRequest
 from ninja.parser import Parser
 from ninja.renderers import BaseRenderer
 from ninja.security import HttpBearer
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from agentrun_web.accounts.models import User
 from agentrun_web.accounts.tokens import user_of_token
@@ -20,6 +20,9 @@ from agentrun_web.storage.pool import on_pool
 
 P = ParamSpec("P")
 T = TypeVar("T")
+M = TypeVar("M", bound=Model)
+Text = Annotated[str, Field(pattern=r"^[^\x00]*$")]
+"""What a text column can hold."""
 
 PAGE_SIZE = 100
 
@@ -72,6 +75,20 @@ def page(
         query[cursor] = str(items[size - 1][key])
         following = request.build_absolute_uri(f"{request.path}?{query.urlencode()}")
     return {"items": items[:size], "next": following}
+
+
+def paged(
+    request: HttpRequest,
+    rows: QuerySet[M],
+    describe: Callable[[M], JsonObject],
+    cursor: str,
+    key: str = "id",
+) -> JsonObject:
+    return page(request, [describe(row) for row in rows[: PAGE_SIZE + 1]], PAGE_SIZE, cursor, key)
+
+
+def whole_list(items: Iterable[JsonObject]) -> JsonObject:
+    return {"items": list(items), "next": None}
 
 
 def choice(choices: type[TextChoices], parameter: str, value: str) -> str:

@@ -4,8 +4,9 @@ import logging
 from http import HTTPStatus
 
 from django.conf import settings
-from django.core.exceptions import RequestDataTooBig
+from django.core.exceptions import BadRequest, RequestDataTooBig, SuspiciousOperation
 from django.http import HttpRequest, HttpResponse
+from django.http.multipartparser import MultiPartParserError
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 
 from agentrun_web.language import codec
@@ -38,9 +39,12 @@ def explain(request: HttpRequest, error: Exception | type[Exception]) -> HttpRes
             response = problem(401, "Send a valid API token as `Authorization: Bearer TOKEN`.")
             response["WWW-Authenticate"] = "Bearer"
             return response
+        case MultiPartParserError() | BadRequest() | SuspiciousOperation():
+            return problem(400, f"The form cannot be read: {error}")
         case HttpError():
             return problem(error.status_code, error.message)
-    logger.exception("%s %s failed", request.method, request.path)
+    # The route, since a webhook's own address is a secret.
+    logger.exception("%s %s failed", request.method, getattr(request.resolver_match, "route", ""))
     return problem(500, "Something went wrong on the server. Its log has the details.")
 
 

@@ -1,19 +1,26 @@
 from typing import Any, Literal
 
+from django.http import HttpResponse
 from ninja import Router
+from pydantic import Field
 
-from agentrun_web.api.plumbing import PAGE_SIZE, ApiRequest, Body, choice, page, pooled
+from agentrun_web.api import replies
+from agentrun_web.api.describing import returns
+from agentrun_web.api.plumbing import ApiRequest, Body, Text, choice, paged, pooled
 from agentrun_web.language.codec import JsonObject
 from agentrun_web.reviews import claims
-from agentrun_web.reviews.deciding import decide
+from agentrun_web.reviews.deciding import decide, decide_several
 from agentrun_web.reviews.models import Review, ReviewStatus
 from agentrun_web.reviews.reading import (
     case_of,
     find_review,
+    matching,
     proposal_of,
+    shown_file,
     shown_with,
     visible_reviews,
 )
+from agentrun_web.runs.downloads import file_response
 
 router = Router()
 
@@ -28,18 +35,30 @@ class NewDecision(Body):
     revision: int | None = None
 
 
+class SeveralDecisions(Body):
+    decision: Literal["approve", "reject"]
+    reason: str | None = None
+    revisions: dict[Text, int] = Field(max_length=1000, description="By each review's id")
+
+
 class Assignment(Body):
-    to: str
+    to: Text
 
 
 class Comment(Body):
     text: str
 
 
-@router.get("/reviews")
+@router.get("/reviews", **returns(replies.Page[replies.Review]))
 @pooled
 def list_reviews(
-    request: ApiRequest, status: str = "", run: str = "", queue: str = "", after: str = ""
+    request: ApiRequest,
+    status: str = "",
+    run: str = "",
+    queue: str = "",
+    workflow: str = "",
+    q: str = "",
+    after: str = "",
 ) -> JsonObject:
     """Oldest first."""
     reviews = visible_reviews(request.auth).filter(pk__gt=after).order_by("id")
@@ -50,11 +69,26 @@ def list_reviews(
         reviews = reviews.filter(status=choice(ReviewStatus, "status", status))
     if run:
         reviews = reviews.filter(run_id=run)
-    items = [_described(review) for review in reviews[: PAGE_SIZE + 1]]
-    return page(request, items, PAGE_SIZE, "after", "id")
+    if workflow:
+        reviews = reviews.filter(workflow_slug=workflow)
+    return paged(request, matching(reviews, q), _described, "after")
 
 
-@router.get("/reviews/{review_id}")
+@router.post("/decisions", **returns(replies.Undecided))
+@pooled
+def decide_many(request: ApiRequest, body: SeveralDecisions) -> JsonObject:
+    """One decision for several reviews, in queues that allow it. Each succeeds on its own."""
+    refused = decide_several(body.revisions, body.decision, by=request.auth, reason=body.reason)
+    return {"refused": refused}
+
+
+@router.get("/reviews/{review_id}/files/{digest}", **returns("*/*"))
+@pooled
+def read_shown_file(request: ApiRequest, review_id: str, digest: str) -> HttpResponse:
+    return file_response(shown_file(review_id, digest, by=request.auth))
+
+
+@router.get("/reviews/{review_id}", **returns(replies.ReviewInFull))
 @pooled
 def read_review(request: ApiRequest, review_id: str) -> JsonObject:
     """A review, with the values shown and the schemas that edits and an answer must fit."""
@@ -76,34 +110,34 @@ def read_review(request: ApiRequest, review_id: str) -> JsonObject:
     )
 
 
-@router.post("/reviews/{review_id}/decision")
+@router.post("/reviews/{review_id}/decision", **returns(replies.Review))
 @pooled
 def decide_review(request: ApiRequest, review_id: str, body: NewDecision) -> JsonObject:
     return _described(decide(review_id, by=request.auth, **dict(body)))
 
 
-@router.post("/reviews/{review_id}/claim")
+@router.post("/reviews/{review_id}/claim", **returns(replies.Review))
 @pooled
 def claim(request: ApiRequest, review_id: str) -> JsonObject:
     claims.claim(review_id, by=request.auth)
     return _described(find_review(review_id, by=request.auth))
 
 
-@router.post("/reviews/{review_id}/release")
+@router.post("/reviews/{review_id}/release", **returns(replies.Review))
 @pooled
 def release(request: ApiRequest, review_id: str) -> JsonObject:
     claims.release(review_id, by=request.auth)
     return _described(find_review(review_id, by=request.auth))
 
 
-@router.post("/reviews/{review_id}/assignment")
+@router.post("/reviews/{review_id}/assignment", **returns(replies.Review))
 @pooled
 def reassign(request: ApiRequest, review_id: str, body: Assignment) -> JsonObject:
     claims.reassign(review_id, body.to, by=request.auth)
     return _described(find_review(review_id, by=request.auth))
 
 
-@router.post("/reviews/{review_id}/comments")
+@router.post("/reviews/{review_id}/comments", **returns(replies.Review))
 @pooled
 def comment(request: ApiRequest, review_id: str, body: Comment) -> JsonObject:
     claims.comment(review_id, body.text, by=request.auth)

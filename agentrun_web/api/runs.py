@@ -6,6 +6,8 @@ from ninja import Query, Router, Status
 from agentrun_web.accounts.models import User
 from agentrun_web.actions.cancelling import cancel_run
 from agentrun_web.actions.starting import start_run
+from agentrun_web.api import replies
+from agentrun_web.api.describing import returns
 from agentrun_web.api.plumbing import PAGE_SIZE, ApiRequest, Body, page, pooled
 from agentrun_web.language.codec import JsonObject
 from agentrun_web.runs.events import events_of
@@ -27,7 +29,7 @@ class NewRun(Body):
     fixtures: dict[str, Any] | None = None
 
 
-@router.post("/workflows/{slug}/runs", response={201: Any})
+@router.post("/workflows/{slug}/runs", **returns(replies.Run, 201, idempotent=True))
 async def start(request: ApiRequest, slug: str, body: NewRun, wait: Wait = 0) -> Status[JsonObject]:
     """Start a run. A repeated `Idempotency-Key` gives the same run."""
     run = await on_pool(
@@ -43,24 +45,23 @@ async def start(request: ApiRequest, slug: str, body: NewRun, wait: Wait = 0) ->
     return Status(201, await _once_settled(run.pk, request.auth, wait))
 
 
-@router.get("/runs")
+@router.get("/runs", **returns(replies.Page[replies.Run], filters=Filters))
 @pooled
 def list_runs(request: ApiRequest, before: str = "") -> JsonObject:
-    """Newest first. Filters: workflow, version, status, outcome, since, until, zone, trigger,
-    reviewer, failed_step, tests, and q, which searches inputs and outputs."""
+    """Newest first."""
     runs = Filters.parse(request.GET.dict()).apply(visible_runs(request.auth))
     if before:
         runs = runs.filter(pk__lt=before)
     return page(request, described(list(runs[: PAGE_SIZE + 1])), PAGE_SIZE, "before", "id")
 
 
-@router.get("/runs/{run_id}")
+@router.get("/runs/{run_id}", **returns(replies.Run))
 async def read_run(request: ApiRequest, run_id: str, wait: Wait = 0) -> JsonObject:
     """`wait` holds the reply for up to that many seconds, until the run has ended or is waiting."""
     return await _once_settled(run_id, request.auth, wait)
 
 
-@router.get("/runs/{run_id}/events")
+@router.get("/runs/{run_id}/events", **returns(replies.Page[replies.Event]))
 @pooled
 def list_events(request: ApiRequest, run_id: str, after: int = 0) -> JsonObject:
     run = find_run(run_id, by=request.auth)
@@ -68,7 +69,7 @@ def list_events(request: ApiRequest, run_id: str, after: int = 0) -> JsonObject:
     return page(request, [event.to_json() for event in events], _EVENTS_PER_PAGE, "after", "seq")
 
 
-@router.post("/runs/{run_id}/cancel", response={202: Any})
+@router.post("/runs/{run_id}/cancel", **returns(replies.Run, 202))
 @pooled
 def cancel(request: ApiRequest, run_id: str) -> Status[JsonObject]:
     return Status(202, described([cancel_run(run_id, by=request.auth)])[0])

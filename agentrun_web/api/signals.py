@@ -3,6 +3,8 @@ from typing import Any
 from ninja import Router, Status
 
 from agentrun_web.actions.signalling import send_signal
+from agentrun_web.api import replies
+from agentrun_web.api.describing import returns
 from agentrun_web.api.plumbing import ApiRequest, Body, pooled
 from agentrun_web.language.codec import JsonObject
 
@@ -14,7 +16,7 @@ class NewSignal(Body):
     value: Any = None
 
 
-@router.post("/workflows/{slug}/signals", response={202: Any})
+@router.post("/workflows/{slug}/signals", **returns(replies.Signal, 202, idempotent=True))
 @pooled
 def send(request: ApiRequest, slug: str, body: NewSignal) -> Status[JsonObject]:
     """`run` is the run that has used the signal, or null while it is kept for one."""

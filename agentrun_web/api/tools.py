@@ -4,6 +4,8 @@ from ninja import Router, Status
 from pydantic import Field
 
 from agentrun_web.accounts.access import Right, require
+from agentrun_web.api import replies
+from agentrun_web.api.describing import returns
 from agentrun_web.api.plumbing import ApiRequest, Body, pooled
 from agentrun_web.connections.changes import save_connection
 from agentrun_web.connections.models import Connection, Kind, Safety, Tool
@@ -31,7 +33,7 @@ class NewTool(Body):
     per_minute: int | None = Field(default=None, ge=1, le=1_000_000)
 
 
-@router.post("/tools", response={201: Any})
+@router.post("/tools", **returns(replies.Tool, 201))
 @pooled
 def create_tool(request: ApiRequest, body: NewTool) -> Status[JsonObject]:
     """Define an HTTP tool, on a connection of its own."""

@@ -128,6 +128,16 @@ def followed(schema: Json, root: JsonObject) -> JsonObject:
     return schema if isinstance(schema, dict) else {}
 
 
+def for_other_programs(schema: JsonObject) -> JsonObject:
+    """A copy of a self-contained schema as current JSON Schema writes it, with `$defs`."""
+    copy = _without(_standard(codec.encode(schema)), "$id")
+    for one in subschemas(copy):
+        if isinstance(one.get("$ref"), str):
+            one["$ref"] = one["$ref"].replace(DEFINITIONS, "#/$defs/", 1)
+    definitions = {"$defs": copy.pop("definitions")} if "definitions" in copy else {}
+    return dict(copy | definitions)
+
+
 class Validator:
     """For a self-contained schema. It fetches nothing."""
 
@@ -147,8 +157,7 @@ def misfits(schema: JsonObject, value: Json) -> list[Misfit]:
     return Validator(schema).misfits(value)
 
 
-@lru_cache(maxsize=2048)
-def _compile(text: bytes) -> Any:
+def _standard(text: bytes) -> Json:
     schema = _without(codec.decode(text), "$schema")
     for one in subschemas(schema):
         if one.get("format") == "file":
@@ -156,9 +165,14 @@ def _compile(text: bytes) -> Any:
             one.update(FILE_SCHEMA, type=["object", "null"] if may_be_null else "object")
         if isinstance(one.get("items"), list):  # how drafts before 2020 write a tuple
             one["prefixItems"], one["items"] = one["items"], one.pop("additionalItems", True)
+    return schema
+
+
+@lru_cache(maxsize=2048)
+def _compile(text: bytes) -> Any:
     try:
         return jsonschema_rs.Draft202012Validator(
-            schema,
+            _standard(text),
             offline=True,
             validate_formats=True,
             pattern_options=jsonschema_rs.FancyRegexOptions(backtrack_limit=100_000),

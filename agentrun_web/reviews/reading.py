@@ -8,11 +8,14 @@ from agentrun_web.accounts.models import User
 from agentrun_web.language import codec
 from agentrun_web.language.approvals import with_edits
 from agentrun_web.language.codec import Json, JsonObject
+from agentrun_web.language.files import files_in
 from agentrun_web.language.paths import ABSENT, resolve, within
 from agentrun_web.refusals import NotFound
 from agentrun_web.reviews.models import Review, ReviewStatus
 from agentrun_web.reviews.queues import queue_names_of
 from agentrun_web.runs.events import event_at
+from agentrun_web.runs.files import file_of
+from agentrun_web.runs.models import File
 from agentrun_web.runs.search import words_of
 
 BY_URGENCY = ("-priority", "due_at", "id")
@@ -66,6 +69,15 @@ def proposal_of(review: Review) -> tuple[JsonObject, Json]:
     """The edits and the answer that have been approved so far."""
     edits, answer = codec.decode(review.proposal) if review.proposal else ({}, None)
     return edits, answer
+
+
+def shown_file(review_id: str, digest: str, *, by: User) -> File:
+    """Only a file that the case shows: a reviewer may see no other part of the run."""
+    review = find_review(review_id, by=by)
+    shown = [case_of(review).get("shown"), list(proposal_of(review))]
+    if all(one["file"] != digest for _, one in files_in(shown)):
+        raise NotFound("This case has no such file.")
+    return file_of(review.run_id, digest)
 
 
 def shown_with(case: JsonObject, edits: JsonObject) -> JsonObject:

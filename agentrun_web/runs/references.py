@@ -36,9 +36,8 @@ def give_reference(run: Run, run_input: Json) -> None:
     values = {path: resolve(run_input, path) for path in FIELD.findall(pattern)}
     if missing := [path for path, value in values.items() if not is_concrete(value)]:
         if run.workflow.reference_is_unique and not run.is_test:
-            pointer = "/input" + "".join(map(pointer_step, missing[0].split(".")))
             message = "This is needed for the run's reference, but empty."
-            raise invalid(pointer, message, "REFERENCE_MISSING")
+            raise invalid("/input" + pointer_of(missing[0]), message, "REFERENCE_MISSING")
         if len(missing) == len(values):
             return
     text = _tidied(FIELD.sub(lambda found: _shown(values[found[1]]), pattern))
@@ -47,6 +46,10 @@ def give_reference(run: Run, run_input: Json) -> None:
         # By the values alone, so that rewording the pattern lets no invoice in a second time.
         parts = sorted((path, _compared(value)) for path, value in values.items())
         run.reference_key = digest_of([run.workflow_id, parts])
+
+
+def pointer_of(path: str) -> str:
+    return "".join(map(pointer_step, path.split(".")))
 
 
 def _shown(value: Json) -> str:

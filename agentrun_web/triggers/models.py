@@ -166,6 +166,10 @@ class Message(models.Model):
     tried_at = models.DateTimeField(null=True)
     problem = models.TextField(blank=True)
 
+    @property
+    def status(self) -> str:
+        return "pending" if self.send_at else "failed" if self.problem else "delivered"
+
 
 class Offer(models.Model):
     """That the MCP server offers a workflow as a tool."""

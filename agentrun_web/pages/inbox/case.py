@@ -18,7 +18,7 @@ from agentrun_web.pages.inbox.listing import filters_of, to_case_after
 from agentrun_web.pages.inbox.why import why_of
 from agentrun_web.pages.requests import SignedInRequest
 from agentrun_web.pages.values.fields import problems_of
-from agentrun_web.refusals import Conflict, Invalid, NotFound, invalid
+from agentrun_web.refusals import Conflict, Invalid, invalid
 from agentrun_web.reviews.deciding import Verdict, decide, why_barred
 from agentrun_web.reviews.models import Queue, Review, ReviewStatus
 from agentrun_web.reviews.queues import members_of
@@ -26,11 +26,11 @@ from agentrun_web.reviews.reading import (
     case_of,
     find_review,
     proposal_of,
+    shown_file,
     shown_with,
     visible_reviews,
 )
 from agentrun_web.runs.downloads import file_response
-from agentrun_web.runs.files import file_of
 from agentrun_web.runs.models import File
 from agentrun_web.runs.reading import let_settle
 
@@ -140,9 +140,4 @@ def _previews(review: Review, shown: JsonObject) -> list[JsonObject]:
 
 @require_safe
 def file(request: SignedInRequest, review_id: str, digest: str) -> HttpResponse:
-    """Only a file that the case shows: a reviewer may see no other part of the run."""
-    review = find_review(review_id, by=request.user)
-    shown = [case_of(review).get("shown"), list(proposal_of(review))]
-    if all(one["file"] != digest for _, one in files_in(shown)):
-        raise NotFound("This case has no such file.")
-    return file_response(file_of(review.run_id, digest))
+    return file_response(shown_file(review_id, digest, by=request.user))

@@ -1,0 +1,1 @@
+"""The MCP server, which offers chosen workflows to agents as tools."""
