@@ -17,7 +17,9 @@ def install_defaults() -> None:
 
     def change() -> None:
         if not Tool.objects.filter(name=_TOOL).exists():
-            connection = Connection(name="Help articles", kind=Kind.KNOWLEDGE)
+            connection = Connection(
+                name="Help articles", kind=Kind.KNOWLEDGE, config={"language": "english"}
+            )
             store_connection(connection, INSTALLATION, None, [search_tool(_TOOL)])
             store_articles(connection, articles, INSTALLATION)
 

@@ -17,6 +17,7 @@ from agentrun_web.language.questions import (
     REFUSAL,
     Answers,
     Questions,
+    about_item,
     check_answers,
     confidence_of,
     sidecar,
@@ -145,8 +146,7 @@ async def run_sift(scope: Scope, place: Place, node: n.Sift, state: JsonObject) 
     by_item: list[Answers] = []
     for packed in _packed(scope, shown, entries, questions):
         asked = {
-            f"{at}.{name}": question
-            | {"instructions": f"For items[{at}] ({entry['id']}): {question['instructions']}"}
+            f"{at}.{name}": about_item(question, at, entry["id"])
             for at, entry in enumerate(packed)
             for name, question in questions.items()
         }

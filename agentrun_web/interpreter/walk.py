@@ -303,7 +303,7 @@ async def _parallel(scope: Scope, place: Place, node: n.Parallel, state: JsonObj
 
 
 _OK = {"status": "ok"}
-_TELL_THEIR_RESULT = (n.Set, n.Compute, n.Judge, n.Pick, n.Sift, n.Wait, n.Workflow)
+_TELL_THEIR_RESULT = (n.Set, n.Compute, n.Pick, n.Sift, n.Wait, n.Workflow)
 
 _FLOW: dict[type, Handler] = {
     n.If: _if,

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from agentrun_web.language.codec import Json, JsonObject, pointer_step
-from agentrun_web.language.explaining import condition_in_words
+from agentrun_web.language.explaining import explain
 from agentrun_web.language.failures import Failure
-from agentrun_web.language.formulas import holds
+from agentrun_web.language.formulas import Circumstances, holds
 from agentrun_web.language.issues import Issue
 from agentrun_web.language.paths import ABSENT, replace, resolve, within
 from agentrun_web.language.predicates import parse_predicate
@@ -50,7 +50,8 @@ def _check_issues(check: JsonObject, values: JsonObject, now: float) -> Iterator
     predicate = parse_predicate(check)
     try:
         if not holds(predicate, values, now):
-            message = f"This can be approved only if {condition_in_words(predicate)}."
+            found = explain(predicate, values, Circumstances(now=now))["text"]
+            message = f"This cannot be approved as it stands: {found}."
             yield Issue("/edits", "CHECK_FAILED", message)
     except Failure as failure:
         yield Issue("/edits", "CHECK_FAILED", failure.message)

@@ -30,6 +30,7 @@ _RELATIONS = {
     "starts_with": ("starts with", "does not start with"),
 }
 _SIGNS = {"add": " + ", "subtract": " − ", "multiply": " × ", "divide": " ÷ "}
+_OF_A_LIST = {"sum": "sum", "count": "number", "min": "least", "max": "greatest", "first": "first"}
 _LONGEST_TEXT = 80
 
 
@@ -41,13 +42,21 @@ def path_in_words(path: str) -> str:
 
 def formula_in_words(formula: Json, *, is_inner: bool = False) -> str:
     match formula:
-        case str() if whole := WHOLE_PLACEHOLDER.fullmatch(formula):
-            return path_in_words(whole[1])
+        case str() if alone := WHOLE_PLACEHOLDER.fullmatch(formula):
+            return path_in_words(alone[1])
+        case {"op": "abs", "args": [{"op": "subtract", "args": [one, other]}]}:
+            return f"the gap between {formula_in_words(one)} and {formula_in_words(other)}"
+        case {"op": "multiply", "args": [whole, float(share)]} if 0 < share < 1:
+            return f"{share * 100:g}% of {formula_in_words(whole, is_inner=True)}"
+        case {"op": "round", "args": [inner, *_]}:
+            return f"{formula_in_words(inner, is_inner=True)}, rounded"
+        case {"op": str(op), "args": [listed]} if op in _OF_A_LIST:
+            return f"the {_OF_A_LIST[op]} of {formula_in_words(listed)}"
         case {"op": str(op), "args": list(arguments)} if op in _SIGNS:
             text = _SIGNS[op].join(formula_in_words(one, is_inner=True) for one in arguments)
             return f"({text})" if is_inner else text
         case {"op": "each", "args": [listed], "formula": inner}:
-            return f"{formula_in_words(inner)} in {formula_in_words(listed)}"
+            return f"{formula_in_words(inner).removeprefix('item ')} in {formula_in_words(listed)}"
         case {"op": str(op)}:
             arguments = ", ".join(map(formula_in_words, formula.get("args", ())))
             return op.replace("_", " ") + (f"({arguments})" if arguments else "")

@@ -71,7 +71,7 @@ def did_you_mean(written: str, known: Iterable[str], prefix: str = "") -> str:
     """A sentence to append, if something known is spelt nearly the same."""
     # Comparing costs the square of a name's length, and a document can hold any name.
     alike = {name.lower(): name for name in known if abs(len(name) - len(written)) <= 4}
-    close = get_close_matches(written.lower(), alike, 1, 0.7) if len(written) <= 80 else []
+    close = get_close_matches(written.lower(), alike, 1, 0.66) if len(written) <= 80 else []
     return f' Did you mean "{prefix}{alike[close[0]]}"?' if close else ""
 
 

@@ -1,6 +1,7 @@
 """A judge's questions, made from a schema, and its answers, checked and decoded."""
 
 import math
+import re
 from collections.abc import Iterable, Mapping
 from typing import TypeAlias
 
@@ -15,6 +16,7 @@ Answers: TypeAlias = dict[str, JsonObject]
 MOST_OPTIONS = 240
 REFUSAL = {"type": "refusal"}
 _TOLERANCE = 1e-5
+_ABOUT_ITEM = re.compile(r"^For items\[\d+\] \(item_(\d{1,9})\): ")
 
 
 def questions_of(schema: JsonObject) -> Questions:
@@ -68,6 +70,15 @@ def _meanings(criteria: Json, options: list[str]) -> JsonObject:
     if not all(text is None or isinstance(text, str) for text in criteria.values()):
         raise SchemaError("has criteria that are not text")
     return criteria
+
+
+def about_item(question: JsonObject, at: int, item_id: str) -> JsonObject:
+    """A sift's question about the item at this place in one request."""
+    return question | {"instructions": f"For items[{at}] ({item_id}): {question['instructions']}"}
+
+
+def for_people(instructions: str) -> str:
+    return _ABOUT_ITEM.sub(lambda found: f"Item {int(found[1]) + 1:,}: ", instructions)
 
 
 def check_answers(questions: Questions, answers: Json) -> None:
@@ -158,7 +169,7 @@ def answer_form(questions: Questions) -> JsonObject:
 
 
 def _form_field(question: JsonObject) -> JsonObject:
-    field = {"title": question["instructions"]}
+    field = {"title": for_people(question["instructions"])}
     if question["type"] == "noul":
         return field | {"type": "boolean", "criteria": question.get("criteria") or {}}
     options = _options(question)

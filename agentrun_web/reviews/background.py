@@ -120,4 +120,4 @@ def _in_words(node: n.Node) -> str:
     if isinstance(node, n.ToolCall):
         return f"{node.label}, by calling {node.tool}"
     tools = {one.tool: None for _, one in own_nodes(node, "") if isinstance(one, n.ToolCall)}
-    return node.label + (f", which may call {listed(tools)}" if tools else "")
+    return node.label + (f" (may call {listed(tools)})" if tools else "")

@@ -20,7 +20,7 @@ from agentrun_web.language.checker import Types
 from agentrun_web.language.codec import JsonObject
 from agentrun_web.language.failures import Failure
 from agentrun_web.language.paths import ABSENT, node_pointer, resolve, within
-from agentrun_web.language.questions import answer_form
+from agentrun_web.language.questions import answer_form, for_people
 from agentrun_web.reviews.models import ReviewType
 
 
@@ -65,7 +65,9 @@ def escalation_case(escalation: Escalation, types: Types) -> JsonObject:
 
 
 def judge_case(request: JudgeRequest) -> JsonObject:
-    first, *others = (question["instructions"] for question in request.questions.values())
+    first, *others = (
+        for_people(question["instructions"]) for question in request.questions.values()
+    )
     summary = f"{first} (and {len(others)} more)" if others else first
     form = answer_form(request.questions)
     return _case(ReviewType.JUDGE, summary) | {"shown": request.state, "form": form}

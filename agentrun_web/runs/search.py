@@ -7,6 +7,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet, Value
 from django.db.models.functions import Concat
 
 from agentrun_web.language.codec import Json
+from agentrun_web.language.files import is_file
 from agentrun_web.runs import word_index
 from agentrun_web.runs.models import Run, SearchText
 
@@ -61,7 +62,9 @@ def _leading_text(value: Json, separator: str, most: int) -> str:
 
 
 def _scalars(value: Json) -> Iterator[str]:
-    if isinstance(value, dict | list):
+    if is_file(value):
+        yield str(value["name"])
+    elif isinstance(value, dict | list):
         for member in value.values() if isinstance(value, dict) else value:
             yield from _scalars(member)
     elif value not in (None, "") and not isinstance(value, bool):

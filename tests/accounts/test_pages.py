@@ -66,7 +66,7 @@ def test_only_the_latest_printed_link_makes_the_first_admin(tmp_path):
     ("fields", "complaint"),
     [
         ({"password": "short", "again": "short"}, "at least 12 characters"),
-        ({"password": "passwordpassword", "again": "passwordpassword"}, "too common"),
+        ({"password": "qwerty123456", "again": "qwerty123456"}, "too common"),
         ({"again": "something else entirely"}, "passwords differ"),
         ({"name": "ADMIN"}, "has this name already"),
         ({"name": "the command line"}, "only letters, numbers"),

@@ -106,5 +106,6 @@ def test_the_same_subject_at_another_provider_is_somebody_else(start_server, pro
         server.environment |= settings_for(another)
         server.start()
         assert sign_in(Visitor(server), "1002").status_code == 403
+    server.crash_and_restart()  # or it would remember where the provider was
     unanswered = Visitor(server).submit("/sign-in/provider/")
     assert (unanswered.status_code, "could not be reached" in unanswered.text) == (502, True)

@@ -162,7 +162,7 @@ async def test_anthropic_gets_effort_and_thinking(chat):
     )
     assert answer == {"total": 5}
     (sent,) = chat.requests
-    assert sent.headers["x-api-key"] == KEY
+    assert sent.headers["authorization"] == f"Bearer {KEY}"
     assert sent.json["output_config"]["effort"] == "low"
     assert sent.json["thinking"]["type"] != "disabled"
 

@@ -110,6 +110,7 @@ def _show(
             if not (may_decide and path in case.get("editable", ()))
         ],
         "changes": form.changes(),
+        "checks": form.checks(),
         "answer": answer,
         "previews": _previews(review, shown),
         "files_url": reverse("review", args=[review.pk]) + "files/",

@@ -1,11 +1,14 @@
 """The fields in which a reviewer edits a case's values and gives its answer."""
 
+import time
+
 from agentrun_web.language.approvals import with_edits
 from agentrun_web.language.codec import Json, JsonObject, pointer_step
-from agentrun_web.language.explaining import condition_in_words
+from agentrun_web.language.explaining import condition_in_words, explain
+from agentrun_web.language.formulas import Circumstances
 from agentrun_web.language.naming import label_of
 from agentrun_web.language.paths import ABSENT, resolve
-from agentrun_web.language.predicates import parse_predicate
+from agentrun_web.language.predicates import All, parse_predicate
 from agentrun_web.language.values import same
 from agentrun_web.pages.requests import SignedInRequest
 from agentrun_web.pages.values.fields import Field, Fields
@@ -68,9 +71,19 @@ class CaseForm:
             choice = lone if lone.control == "radio" else None
         if choice:
             choice.control = "buttons"
-        check = self._case.get("check")
-        rule = check and condition_in_words(parse_predicate(check))
-        return {"edit_fields": edit_fields, "answer_field": answer, "choice": choice, "rule": rule}
+        return {"edit_fields": edit_fields, "answer_field": answer, "choice": choice}
+
+    def checks(self) -> list[JsonObject]:
+        """Each condition that an approval must meet, and how the values as they stand meet it."""
+        if not self._case.get("check"):
+            return []
+        check = parse_predicate(self._case["check"])
+        values = with_edits(self._case["values"], self._approved_edits)
+        return [
+            {"rule": condition_in_words(part)}
+            | explain(part, values, Circumstances(now=time.time()))
+            for part in (check.of if isinstance(check, All) else [check])
+        ]
 
     def _answer_field(self, problems: dict[str, str]) -> Field | None:
         if self._schema is None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from agentrun_web.language import codec
 from agentrun_web.language.codec import Json, JsonObject
+from agentrun_web.language.questions import for_people
 from agentrun_web.pages.runs import story, wording
 from agentrun_web.runs.costs import BILLED
 from agentrun_web.runs.events import Event
@@ -86,6 +87,10 @@ def _note(step: Step, event: Event, questions: JsonObject) -> None:
         case "judge.started" if not is_agent:
             step.sides["input"] = detail["input"]
         case "judge.answered" if isinstance(detail["answers"], dict):
+            if not is_agent and "input" in step.sides and "items" not in step.sides["input"]:
+                step.sides["output"] = {
+                    name: wording.verdict(one)[0] for name, one in detail["answers"].items()
+                }
             step.judgments += [
                 judgment_of(questions.get(name, {}).get("instructions", name), answer, detail)
                 for name, answer in detail["answers"].items()
@@ -112,7 +117,7 @@ def _note_bill(step: Step, detail: JsonObject) -> None:
 def judgment_of(question: str, answer: Json, detail: JsonObject) -> Judgment:
     said, confidence = wording.verdict(answer)
     return Judgment(
-        question=question,
+        question=for_people(question),
         answer=said,
         confidence=confidence,
         chances={} if confidence is None else wording.chances(answer),

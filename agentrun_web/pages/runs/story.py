@@ -196,6 +196,8 @@ def _step(moment: Moment, detail: JsonObject) -> None:
             moment.text = f"{who} {_answers(answers, by_person=bool(detail.get('by')))}."
         case "agent.answered", _ if stand_in:
             moment.text = f"{stand_in} answered in the agent's place."
+        case "effect.answered", _ if "/turns/" in moment.event.path and not stand_in:
+            moment.text = "A tool that the agent called has answered."
         case "effect.answered", _ if stand_in:
             moment.text = f"{stand_in} gave the call's result."
         case "node.end", {"status": "ok"}:

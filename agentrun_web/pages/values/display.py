@@ -43,7 +43,7 @@ class Display:
         size = filesizeformat(file["bytes"]) if is_number(file["bytes"]) else ""
         if not (self._files_url and file["file"].isalnum()):
             return format_html("{}", file["name"])
-        link = '<a href="{}{}/" target="_blank">{}</a> <span class="muted">{}</span>'
+        link = '<p><a href="{}{}/" target="_blank">{}</a> <span class="muted">{}</span></p>'
         return format_html(link, self._files_url, file["file"], file["name"], size)
 
     def _fields(self, value: JsonObject, properties: JsonObject) -> SafeString:
