@@ -60,7 +60,7 @@ def described(schema: Schema) -> Any:
     return _Described(schema)
 
 
-def step(kind: str, label: str, **fields: Any) -> Step:
+def step(kind: str, label: str, /, **fields: Any) -> Step:
     """Any kind of step. The functions below are the usual ones, with their fields typed."""
     is_by_value = {"valuePath": ""} if "value_path" in fields else {}
     if (model := model_of({"node": kind} | fields | is_by_value)) is None:

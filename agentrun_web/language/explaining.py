@@ -57,9 +57,10 @@ def formula_in_words(formula: Json, *, is_inner: bool = False) -> str:
             return f"({text})" if is_inner else text
         case {"op": "each", "args": [listed], "formula": inner}:
             return f"{formula_in_words(inner).removeprefix('item ')} in {formula_in_words(listed)}"
+        case {"op": str(op), "args": [_, *_] as given}:
+            return f"{op.replace('_', ' ')} ({', '.join(map(formula_in_words, given))})"
         case {"op": str(op)}:
-            arguments = ", ".join(map(formula_in_words, formula.get("args", ())))
-            return op.replace("_", " ") + (f"({arguments})" if arguments else "")
+            return op
     return value_in_words(formula)
 
 

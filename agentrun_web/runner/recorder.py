@@ -84,6 +84,9 @@ class Recorder:
     def emit(self, event_type: str, place: Place, detail: JsonObject) -> None:
         if self.mismatch:
             return
+        if event_type == "siblings.stopped":
+            # A crash may have come between a lane's failure and this event.
+            self._stopped_by[place.execution_path] = detail["index"]
         if recorded := self._unreplayed.get((event_type, place.execution_path)):
             event = recorded.popleft()
             if event_type in _CHOICES and event.detail != detail:

@@ -10,7 +10,7 @@ from typing import Any
 
 import httpx2
 from pydantic_ai import direct, exceptions
-from pydantic_ai.messages import ModelMessage, ModelMessagesTypeAdapter, ModelResponse
+from pydantic_ai.messages import ModelMessage, ModelMessagesTypeAdapter, ModelResponse, TextPart
 from pydantic_ai.models import Model, ModelRequestParameters, infer_model
 from pydantic_ai.providers import Provider, infer_provider, infer_provider_class
 from pydantic_ai.settings import ModelSettings
@@ -84,6 +84,9 @@ async def request(
     except exceptions.ContentFilterError:
         return ModelResponse([], finish_reason="content_filter")
     except Exception as error:
+        if "Failed to parse input at pos" in str(getattr(error, "body", "")):
+            # llama.cpp's HTTP 500 for a reply that is neither a tool call nor plain text.
+            return ModelResponse([TextPart("(The server could not read this reply.)")])
         raise own_failure(error) or _failure(spec, error) from None
 
 

@@ -162,6 +162,7 @@ def _leaf(made: Field, schema: JsonObject, value: Json) -> None:
             made.text = codec.encode(value, indent=2).decode()
         if (
             made.kind in ("file", "any")
+            or type(value) is float
             or not made.text.isprintable()
             or kind_of(value) != made.kind
         ):
@@ -172,7 +173,12 @@ def _leaf(made: Field, schema: JsonObject, value: Json) -> None:
     if isinstance(examples := schema.get("examples"), list) and examples:
         made.example = as_text(examples[0])
     is_date = schema.get("format") == "date" and len(made.text) in (0, 10)
-    is_long = schema.get("maxLength", 0) > _LONGEST_LINE or len(made.text) > 60 or bool(made.was)
+    is_long = (
+        schema.get("maxLength", 0) > _LONGEST_LINE
+        or len(made.text) > 60
+        or "\n" in made.text
+        or "\r" in made.text
+    )
     made.control = "date" if is_date else "area" if is_long or made.kind == "any" else "line"
 
 

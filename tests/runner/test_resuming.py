@@ -1,0 +1,103 @@
+"""A run cut off after any event of its journal, and resumed by the real runner."""
+
+import asyncio
+from collections import Counter
+
+import pytest
+
+from agentrun_web.accounts.users import add_user
+from agentrun_web.actions.publishing import create_workflow
+from agentrun_web.actions.starting import start_run
+from agentrun_web.adapters.tools import python
+from agentrun_web.connections.changes import save_connection
+from agentrun_web.connections.models import Connection, Kind, Safety, Tool
+from agentrun_web.language.failures import effect_failure
+from agentrun_web.reviews.models import Review
+from agentrun_web.runner.service import Runner
+from agentrun_web.runs.creating import create_run
+from agentrun_web.runs.events import events_of
+from agentrun_web.runs.models import Run
+from agentrun_web.runs.reading import once_settled
+from tests.support import build
+from tests.support.generating import INPUT, SCRIPT, generate
+
+sent = []
+
+
+async def tool(n: float, idempotency_key: str) -> dict:
+    sent.append(idempotency_key)
+    await asyncio.sleep(0.001 * (n % 3))
+    if n % 5 == 0:
+        raise effect_failure("http_5xx", "It failed.")
+    return {"n": n + 1}
+
+
+@pytest.fixture
+def user(transactional_db, monkeypatch):
+    monkeypatch.setattr(python, "load", lambda group, name: tool)
+    user = add_user("admin", ["admin"], None, by="the tests")
+    tools = [Tool(name="next", config={"remote_name": "next"}, safety=Safety.READ_ONLY)]
+    save_connection(Connection(name="next", kind=Kind.PYTHON), by=user, tools=tools)
+    runner = Runner([])
+    runner.start()
+    yield user
+    runner.stop()
+
+
+def record_of(run, user):
+    asyncio.run(once_settled(run.pk, 60, by=user))
+    return events_of(run.pk)
+
+
+def resumed(source, events, user):
+    """The same run, as a crash after these events would have left it."""
+    run = Run(workflow=source.workflow, version=source.version, is_test=True, trigger="api")
+    return record_of(
+        create_run(run, events[0].detail | {"actsAs": source.pk}, reused=events[1:]), user
+    )
+
+
+def calls_in(events, *types):
+    keys = {
+        (one.path, one.request): one.detail["idempotencyKey"]
+        for one in events
+        if one.type == "effect.started"
+    }
+    return Counter(keys[one.path, one.request] for one in events if one.type in types)
+
+
+def test_resuming_after_any_event_gives_the_same_result_and_repeats_no_finished_call(user):
+    cuts = 0
+    for seed in range(10):
+        create_workflow(f"flow-{seed}", generate(seed), by=user)
+        run = start_run(f"flow-{seed}", INPUT, by=user, trigger="api", pins=SCRIPT)
+        whole = record_of(run, user)
+        for cut in range(1, len(whole), 1 + len(whole) // 60):
+            sent.clear()
+            again = resumed(run, whole[:cut], user)
+            ending, expected = again[-1].detail, whole[-1].detail
+            assert again[-1].type == "run.finished", (seed, cut)
+            assert (ending["status"], ending.get("output")) == (
+                expected["status"],
+                expected.get("output"),
+            ), (seed, cut)
+            for key, finished in calls_in(whole[:cut], "effect.answered", "effect.failed").items():
+                is_over = finished == 2 or key in calls_in(whole[:cut], "effect.answered")
+                assert sent.count(key) <= (0 if is_over else 1), (seed, cut)
+            cuts += 1
+    assert cuts > 200
+
+
+def test_a_record_that_disagrees_with_the_document_sends_nothing_and_asks_a_person(user):
+    create_workflow(
+        "two",
+        build.flow(build.call("a", "next", {"n": "{n}"}), build.call("b", "next", {"n": 1})),
+        by=user,
+    )
+    run = start_run("two", {"n": 1}, by=user, trigger="api")
+    whole = record_of(run, user)
+    whole[0].detail["input"] = {"n": 2}
+    sent.clear()
+    again = resumed(run, whole[:5], user)
+    assert (again[-1].type, sent) == ("run.waiting", [])
+    assert Review.objects.get().type == "mismatch"
