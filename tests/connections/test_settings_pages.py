@@ -31,7 +31,8 @@ def server(start_module_server, tmp_path_factory):
     (folder / "offered.py").write_text(_PACKAGE)
     (about := folder / "offered-1.dist-info").mkdir()
     (about / "METADATA").write_text("Name: offered\nVersion: 1\n")
-    points = "[agentrun_web.tools]\ndouble = offered:double\n[agentrun_web.agents]\nours = offered:agent\n"
+    points = "[agentrun_web.tools]\ndouble = offered:double\n"
+    points += "[agentrun_web.agents]\nours = offered:agent\n"
     (about / "entry_points.txt").write_text(points)
     return start_module_server(PYTHONPATH=str(folder))
 

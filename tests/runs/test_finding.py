@@ -81,7 +81,8 @@ def test_a_step_shows_its_input_and_output_for_any_item_and_as_of_any_moment(ser
 
 
 def test_a_report_is_sanitised_and_downloads_as_it_was_written(server, api):
-    markdown = "# Title\n\n<script>x()</script> [a](javascript:x()) ![b](https://example.com/b.png) **bold**"
+    markdown = "# Title\n\n<script>x()</script> [a](javascript:x())"
+    markdown += " ![b](https://example.com/b.png) **bold**"
     slug = api.publish(flow({"node": "report", "label": "r", "instructions": "Write."}))
     run = api.start(slug, fixtures={"gen": {"r": {"markdown": markdown}}})
     auditor = Visitor(server, "auditor")

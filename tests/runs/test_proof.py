@@ -115,5 +115,4 @@ def test_erasure_leaves_a_chain_that_verifies_and_nothing_of_the_data(start_serv
         assert "erased by admin" in text_of(admin.get(f"/runs/{run['id']}/{page}"))
     assert "erased" in admin.get(f"/inbox/{case['id']}/").text
     assert "Run's data erased" in text_of(admin.get("/audit/?topic=erasures"))
-    for path in filter(lambda one: one.is_file(), server.folder.rglob("*")):
-        assert name.lower().encode() not in path.read_bytes().lower(), path
+    assert not any(server.holds(form.encode()) for form in (name, name.lower()))
