@@ -1,11 +1,13 @@
 import argparse
 import json
 import sys
+from datetime import timedelta
 from getpass import getpass
 
 from django.conf import settings
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
+from django.utils import timezone
 
 from agentrun_web.accounts.models import Role, User
 from agentrun_web.accounts.passwords import reset_link
@@ -14,6 +16,9 @@ from agentrun_web.accounts.users import add_user
 from agentrun_web.audit.log import COMMAND_LINE
 from agentrun_web.refusals import NotFound, invalid
 from agentrun_web.storage.migrating import migrate
+from agentrun_web.workflows.versions import find_startable
+
+_LONGEST_TOKEN_DAYS = 36_500
 
 
 def add(arguments: argparse.Namespace) -> int:
@@ -31,7 +36,11 @@ def add(arguments: argparse.Namespace) -> int:
 
 def issue_token(arguments: argparse.Namespace) -> int:
     user = _active_user(arguments.name)
-    token = create_token(user, by=COMMAND_LINE)
+    if arguments.days is not None and not 1 <= arguments.days <= _LONGEST_TOKEN_DAYS:
+        raise invalid("", f"--days must be from 1 to {_LONGEST_TOKEN_DAYS:,}.")
+    expires_at = timezone.now() + timedelta(arguments.days) if arguments.days else None
+    only = {find_startable(slug, by=user).pk: slug for slug in arguments.workflow}
+    token = create_token(user, by=COMMAND_LINE, expires_at=expires_at, only_workflows=only)
     print(json.dumps({"name": user.username, "token": token}) if arguments.json else token)
     return 0
 

@@ -43,6 +43,14 @@ def add_commands(commands: "argparse._SubParsersAction[Any]") -> None:
     token = commands.add_parser("token", help="manage API tokens").add_subparsers(required=True)
     create = token.add_parser("create", help="print a new API token for a user")
     create.add_argument("name")
+    create.add_argument("--days", type=int, help="expire after this many days")
+    create.add_argument(
+        "--workflow",
+        action="append",
+        default=[],
+        metavar="SLUG",
+        help="may only start this workflow and read the runs that it started; repeatable",
+    )
     create.add_argument("--json", action="store_true")
     create.set_defaults(handler=with_django("people", "issue_token"))
 

@@ -25,6 +25,10 @@ class Described(NamedTuple):
 
 TOPICS = {
     "workflows": Topic("Workflows", ("workflow.", "draft.", "retention.")),
+    "triggers": Topic(
+        "Triggers and batches",
+        ("webhook.", "schedule.", "batch.", "reference.", "callbacks.", "receiver."),
+    ),
     "settings": Topic(
         "Tools, models and settings",
         ("tool", "connection.", "model", "budget", "queue.", "channel.", "notification", "setting"),
@@ -33,7 +37,7 @@ TOPICS = {
     "people": Topic("People and roles", ("user.", "invitation.")),
     "reviews": Topic("Reviews", ("review.",)),
     "runs": Topic("Runs", ("run.", "runs.", "signal.")),
-    "exports": Topic("Exports", ("run.exported", "runs.exported")),
+    "exports": Topic("Exports", ("run.exported", "runs.exported", "batch.exported")),
     "erasures": Topic("Erasures", ("run.erased", "run.pruned")),
 }
 _SPECIAL = {
@@ -56,6 +60,8 @@ def describe(entry: Entry) -> Described:
         subject, address = f"Run …{subject[-8:]}", reverse("run", args=[subject])
     elif family in ("workflow", "retention", "signal"):
         address = reverse("workflow", args=[subject])
+    elif family in ("webhook", "schedule", "reference", "callbacks", "batch"):
+        address = reverse("batches" if family == "batch" else "triggers", args=[subject])
     if entry.action == "retention.changed" and not facts:
         facts = [("kept", "for ever")]
     return Described(entry, _SPECIAL.get(entry.action, what), subject, address, facts)

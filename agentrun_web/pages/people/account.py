@@ -21,7 +21,9 @@ def show(request: SignedInRequest, **shown: object) -> HttpResponse:
     context = {
         "email_form": forms.Email(initial={"email": user.email}),
         "password_form": forms.ChangePassword(user=user),
-        "token_form": forms.NewToken(),
+        "token_form": forms.NewToken(
+            user=user, initial={"workflows": request.GET.getlist("workflow")}
+        ),
         "tokens": user.tokens.order_by("-pk"),
         "provider": settings.SINGLE_SIGN_ON,
         "connected": single_sign_on.is_connected(user),
@@ -67,11 +69,17 @@ def _check_current_password(request: SignedInRequest, form: forms.ChangePassword
 @require_POST
 @never_cache
 def new_token(request: SignedInRequest) -> HttpResponse:
-    form = forms.NewToken(request.POST)
+    form = forms.NewToken(request.POST, user=request.user)
     if not form.is_valid():
         return show(request, token_form=form)
     user, name = request.user, form.cleaned_data["name"]
-    secret = tokens.create_token(user, name, by=user.username, expires_at=form.expires_at())
+    secret = tokens.create_token(
+        user,
+        name,
+        by=user.username,
+        expires_at=form.expires_at(),
+        only_workflows=form.only_workflows(),
+    )
     return show(request, new_token=secret)
 
 

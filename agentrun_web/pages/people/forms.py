@@ -6,7 +6,10 @@ from django.contrib.auth.forms import UsernameField
 from django.contrib.auth.password_validation import validate_password
 from django.utils import timezone
 
+from agentrun_web.accounts.access import Right, may
 from agentrun_web.accounts.models import Role, User
+from agentrun_web.workflows.models import Workflow
+from agentrun_web.workflows.versions import startable_workflows
 
 _ROLE_MEANINGS = {
     Role.AUTHOR: "builds, tests, publishes and starts workflows, and reads their runs",
@@ -73,7 +76,7 @@ class Profile(Email):
 
 class Roles(forms.Form):
     roles = forms.MultipleChoiceField(
-        choices=[(role.value, f"{role.label}: {may}") for role, may in _ROLE_MEANINGS.items()],
+        choices=[(role.value, f"{role.label}: {does}") for role, does in _ROLE_MEANINGS.items()],
         initial=[Role.AUTHOR.value, Role.REVIEWER.value],
         widget=forms.CheckboxSelectMultiple,
         error_messages={"required": "Choose at least one role."},
@@ -99,6 +102,26 @@ class NewToken(forms.Form):
             (0, "Never"),
         ],
     )
+
+    workflows = forms.MultipleChoiceField(
+        label="Limit it to starting",
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text="It can then read the runs that it started, and do nothing else. "
+        "With none ticked, it can do all that you can.",
+    )
+
+    def __init__(self, *arguments: Any, user: User, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        if may(user, Right.START):
+            startable = startable_workflows(user).filter(archived_at=None).order_by("title")
+            self.fields["workflows"].choices = startable.values_list("slug", "title")  # type: ignore[attr-defined]
+        else:
+            del self.fields["workflows"]
+
+    def only_workflows(self) -> dict[int, str]:
+        chosen = Workflow.objects.filter(slug__in=self.cleaned_data.get("workflows", ()))
+        return dict(chosen.values_list("pk", "slug"))
 
     def expires_at(self) -> datetime | None:
         days = self.cleaned_data["days"]

@@ -19,7 +19,7 @@ from agentrun_web.storage.writer import write
 from agentrun_web.workflows.models import Workflow
 
 _PAGE_SIZE = 50
-_ALWAYS_SHOWN = {"q", "workflow", "status", "outcome", "zone"}
+_ALWAYS_SHOWN = {"q", "workflow", "status", "outcome", "zone", "batch"}
 
 
 @require_safe

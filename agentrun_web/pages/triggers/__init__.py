@@ -1,0 +1,1 @@
+"""Setting up the ways in and out of a workflow."""
