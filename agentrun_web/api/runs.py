@@ -29,7 +29,9 @@ class NewRun(Body):
     fixtures: dict[str, Any] | None = None
 
 
-@router.post("/workflows/{slug}/runs", **returns(replies.Run, 201, idempotent=True))
+@router.post(
+    "/workflows/{slug}/runs", **returns(replies.Run, 201, idempotent=True), summary="Start a run"
+)
 async def start(request: ApiRequest, slug: str, body: NewRun, wait: Wait = 0) -> Status[JsonObject]:
     """Start a run. A repeated `Idempotency-Key` gives the same run."""
     run = await on_pool(

@@ -4,6 +4,7 @@ from django.utils import timezone
 from ninja import Router, Status
 from pydantic import Field, Strict
 
+from agentrun_web.accounts.access import Right, require
 from agentrun_web.accounts.models import User
 from agentrun_web.api import replies
 from agentrun_web.api.describing import returns
@@ -66,6 +67,7 @@ def remove_schedule(request: ApiRequest, schedule_id: str) -> Status[None]:
 @pooled
 def preview_times(request: ApiRequest, cron: str, zone: str = "UTC") -> JsonObject:
     """When a schedule would next be due."""
+    require(request.auth, Right.READ_RUNS)
     return {"nextTimes": next_times(cron, zone, timezone.now())}
 
 

@@ -82,7 +82,7 @@ def inserting(objects: Sequence[Model]) -> Callable[[], None]:
     table, database = objects[0]._meta, connections[DEFAULT_DB_ALIAS]
     fields = [one for one in table.concrete_fields if one is not table.auto_field]
 
-    def stored(value: object, field: Field[Any, Any]) -> Any:
+    def stored(value: object, field: "Field[Any, Any]") -> Any:
         is_plain = value is None or type(value) in (str, int, bool)
         return value if is_plain else field.get_db_prep_save(value, database)
 

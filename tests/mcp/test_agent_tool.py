@@ -1,6 +1,6 @@
 import pytest
 from pydantic_ai import Agent
-from pydantic_ai.messages import ModelResponse, RetryPromptPart, TextPart, ToolCallPart
+from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
 from pydantic_ai.models.function import FunctionModel
 
 from agentrun_web import WorkflowInvalid, effect_failure, workflow_tool
@@ -26,7 +26,7 @@ async def test_an_agent_corrects_its_arguments_and_gets_the_output():
     document = invoice_flow(call("pay", "bank", {"number": "{number}"}))
     tool = workflow_tool(document, run_effect=lambda request: paid.append(request.input) or {})
     correction, result = await replies_to(tool, ACME | {"amount": "lots"}, ACME)
-    assert isinstance(correction, RetryPromptPart) and "/amount" in correction.content
+    assert correction.content == "/amount: This must be a number, but is text."
     assert result.content["output"] == {"number": "007", "paid": 12.5}
     assert paid == [{"number": "007"}]
 

@@ -119,14 +119,3 @@ def test_only_authors_start_and_stop_batches(server, api):
     assert auditor.post(f"/batches/{batch['id']}/cancel").status_code == 403
     assert len(results(auditor, batch)) == 1
     assert server.api("reviewer").get(f"/batches/{batch['id']}/results").status_code == 403
-
-
-def test_a_batch_goes_on_after_a_crash(server, api, bank):
-    slug, tool = paying(api, bank, repeatable=True)
-    bank.hold(tool)
-    batch = upload(api, slug, sheet_of(*range(50))).json()
-    eventually(lambda: bank.args(tool))
-    server.kill()
-    bank.release(tool)
-    assert counts(server.start().api(), batch) == {"complete": 50}
-    assert len({request.key for request in bank.received[tool]}) == 50

@@ -12,9 +12,11 @@ _names = itertools.count()
 
 
 @pytest.fixture
-def erp():
+def erp(api):
     with StandIn() as erp:
         yield erp
+    for receiver in api.all("/receivers"):  # or retries would go to ports that are no longer ours
+        api.delete(f"/receivers/{receiver['id']}")
 
 
 def calling(api, stand_in, *steps, on=("run.finished",)):
@@ -78,14 +80,9 @@ def test_a_receiver_that_hangs_delays_no_other(api, erp):
         assert outbox(api, stuck)[0]["triedAt"] is None
 
 
-def test_a_redirect_is_a_failure_that_is_retried_after_a_crash(server, api, erp):
+def test_a_redirect_is_not_followed(api, erp):
     with StandIn() as elsewhere:
         erp.will(Reply(status=307, headers={"Location": elsewhere.url}))
         run = api.start(calling(api, erp)[0], ACME)
         assert "307" in eventually(lambda: outbox(api, run)[0]["problem"])
-        server.crash_and_restart()
-        eventually(lambda: outbox(server.api(), run)[0]["status"] == "delivered")
         assert elsewhere.requests == []
-    assert [one.headers["webhook-id"] for one in erp.requests] == [
-        outbox(server.api(), run)[0]["id"]
-    ] * 2

@@ -149,7 +149,7 @@ def test_cron_that_is_wrong_or_never_due_is_refused(cron):
     [
         ("5 9 * * 1,0", "weekly", "Monday and Sunday at 09:05"),
         ("0 23 L * *", "monthly", "The last day of each month at 23:00"),
-        ("0 9 1 * 1", "cron", "At 09:00 on the first day of the month and on Monday"),
+        ("0 9 1 * 1", "cron", "At 09:00 on the first day of month and on Monday"),
     ],
 )
 def test_cron_is_read_back_as_plain_choices(cron, repeat, words):

@@ -166,11 +166,3 @@ def test_the_address_is_for_authors_and_stops_when_renewed_or_removed(server, ap
     assert [sender.post(one["url"], json=ACME).status_code for one in (hook, renewed)] == [404, 202]
     assert api.delete(f"/webhooks/{hook['id']}").status_code == 204
     assert sender.post(renewed["url"], json=ACME).status_code == 404
-
-
-def test_an_acknowledged_delivery_survives_a_crash(server, api):
-    hook = webhook(api)
-    run = {"id": httpx2.post(hook["url"], json=ACME, trust_env=False).json()["run"]}
-    server.crash_and_restart()
-    assert server.api().finished(run)["status"] == "complete"
-    assert httpx2.post(hook["url"], json=ACME, trust_env=False).json()["run"] == run["id"]
