@@ -2,7 +2,17 @@ from django.urls import include, path
 
 from agentrun_web.api.health import health
 
-_PAGES = ["home", "workflows", "triggers", "runs", "inbox", "settings", "people", "audit"]
+_PAGES = [
+    "home",
+    "workflows",
+    "evaluation",
+    "triggers",
+    "runs",
+    "inbox",
+    "settings",
+    "people",
+    "audit",
+]
 
 urlpatterns = [
     path("healthz", health),

@@ -10,6 +10,7 @@ from agentrun_web.actions import publishing
 from agentrun_web.connections import catalog as connections
 from agentrun_web.connections.procedures import read_procedures
 from agentrun_web.connections.registry import tool_signatures
+from agentrun_web.evaluation.saved_cases import try_saved_cases
 from agentrun_web.language.checker import values_at
 from agentrun_web.language.codec import Json, JsonObject
 from agentrun_web.pages.requests import SignedInRequest
@@ -110,10 +111,14 @@ def changes(request: SignedInRequest, slug: str) -> JsonObject:
     workflow = find_workflow(slug, by=request.user)
     document, latest = body_of(request, WithDocument).document, workflow.latest
     found = compare(document_of(latest), document) if latest else []
+    html = render_to_string("editor/changes.html", {"changes": found}) if latest else ""
+    if publishing.check_document(document, workflow.pk).ok:
+        tested = {"workflow": workflow, "report": try_saved_cases(workflow, document)}
+        html = render_to_string("evaluation/before_publishing.html", tested).strip() + html
     return {
         "latest": latest.number if latest else 0,
         "needsApproval": workflow.needs_second_approver,
-        "html": render_to_string("editor/changes.html", {"changes": found}) if latest else "",
+        "html": html,
     }
 
 

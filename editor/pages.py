@@ -9,6 +9,7 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from agentrun_web.accounts.access import Right, require
 from agentrun_web.actions.beginning import begin_workflow
+from agentrun_web.evaluation.saved_cases import add_example_cases
 from agentrun_web.examples import EXAMPLES
 from agentrun_web.language import codec
 from agentrun_web.pages.requests import SignedInRequest
@@ -60,9 +61,11 @@ def _begin(request: SignedInRequest) -> Workflow:
         example = next((one for one in EXAMPLES if one.slug == slug), None)
         if example is None:
             raise NotFound("There is no such example.")
-        return begin_workflow(
+        workflow = begin_workflow(
             example.title, example.document, by=request.user, description=example.description
         )
+        add_example_cases(workflow, example.cases, request.user.username)
+        return workflow
     if "import" in request.POST:
         document = uploaded_document(request.FILES.get("file"))
         name = str(document.get("name") or "").strip()[:200]

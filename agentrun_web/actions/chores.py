@@ -2,6 +2,7 @@
 
 from agentrun_web.actions.erasing import prune
 from agentrun_web.actions.scheduling import start_due_runs
+from agentrun_web.evaluation.spot_checks import draw_spot_checks
 from agentrun_web.notifications.sending import send_due_notices
 from agentrun_web.reviews.queues import members_of
 from agentrun_web.reviews.timing import ring_due_alarms
@@ -32,6 +33,7 @@ CHORES = [
     Chore(free_budget_waiters, every_s=1),
     Chore(send_notices, every_s=1),
     Chore(catalogue_finished_runs, every_s=1),
+    Chore(draw_spot_checks, every_s=1),
     Chore(prune, every_s=600),
     Chore(drop_unused_uploads, every_s=600),
 ]

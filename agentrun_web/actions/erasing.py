@@ -15,7 +15,8 @@ from agentrun_web.accounts.models import User
 from agentrun_web.audit import log
 from agentrun_web.evaluation.models import SavedCase
 from agentrun_web.refusals import Conflict, invalid
-from agentrun_web.reviews.models import Note, Review, ReviewStatus
+from agentrun_web.reviews.models import Note, Review
+from agentrun_web.reviews.opening import holding_their_run, withdraw
 from agentrun_web.runs import catalogue, word_index
 from agentrun_web.runs.models import (
     Erasure,
@@ -42,7 +43,7 @@ _RUNS_PER_COMMIT = 100
 
 def erasable(runs: QuerySet[Run]) -> QuerySet[Run]:
     """Those that have ended, hold data, and have no review that still needs it."""
-    open_reviews = Review.objects.filter(run_id=OuterRef("pk"), status=ReviewStatus.OPEN)
+    open_reviews = holding_their_run(Review.objects.filter(run_id=OuterRef("pk")))
     return runs.filter(~Exists(open_reviews), finished_at__isnull=False).exclude(payload_key="")
 
 
@@ -140,5 +141,7 @@ def _forget(ids: list[str]) -> None:
     texts = SearchText.objects.filter(run_id__in=ids)
     word_index.remove(texts.filter(catalogued=True).values_list("pk", "text"))
     texts.update(text="")
-    Review.objects.filter(run_id__in=ids).update(summary="", search_text="", proposal="")
+    reviews = Review.objects.filter(run_id__in=ids)
+    withdraw(reviews)
+    reviews.update(summary="", search_text="", proposal="", own_case="")
     Note.objects.filter(review__run_id__in=ids).update(text="")

@@ -8,7 +8,8 @@ from agentrun_web.audit import log
 from agentrun_web.language.codec import JsonObject, pointer_step
 from agentrun_web.language.paths import replace
 from agentrun_web.refusals import Conflict, invalid
-from agentrun_web.reviews.models import Review, ReviewStatus
+from agentrun_web.reviews.models import Review
+from agentrun_web.reviews.opening import holding_their_run
 from agentrun_web.runner.recalling import state_at
 from agentrun_web.runs import references, reusing
 from agentrun_web.runs.creating import create_run
@@ -23,7 +24,7 @@ MOST_RETRIED_AT_ONCE = 1000
 
 def retryable(runs: QuerySet[Run]) -> QuerySet[Run]:
     retried = Rerun.objects.filter(source_id=OuterRef("pk"), is_retry=True)
-    doubts = Review.objects.filter(run_id=OuterRef("pk"), status=ReviewStatus.OPEN)
+    doubts = holding_their_run(Review.objects.filter(run_id=OuterRef("pk")))
     failed = runs.filter(~Exists(retried), ~Exists(doubts), status=Status.FAILED)
     return failed.exclude(payload_key="")
 
@@ -82,7 +83,7 @@ def _refuse_unless_retryable(source: Run) -> None:
         raise Conflict(f"Only a failed run can be retried, and this one is {source.status}.")
     if retry := source.reruns.filter(is_retry=True).first():
         raise Conflict("This failure has already been retried.", retry=retry.pk)
-    if source.reviews.filter(status=ReviewStatus.OPEN).exists():
+    if holding_their_run(source.reviews.all()).exists():
         raise Conflict("One of its calls has an unknown outcome. Decide that review first.")
 
 

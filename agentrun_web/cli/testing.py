@@ -4,7 +4,8 @@ from argparse import Namespace
 
 from agentrun_web.cli.documents import checked, read_json, read_procedures, show, show_report
 from agentrun_web.cli.offline import Unusable
-from agentrun_web.evaluation.cases import CaseReport, CasesError, parse_cases, try_cases
+from agentrun_web.evaluation.cases import CasesError, parse_cases
+from agentrun_web.evaluation.testing import CaseReport, try_cases
 from agentrun_web.interpreter.program import Program
 from agentrun_web.language.document import parse_document
 

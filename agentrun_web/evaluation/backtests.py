@@ -140,14 +140,14 @@ def find_backtest(slug: str, backtest_id: str, *, by: User) -> Backtest:
 
 async def once_ended(slug: str, backtest_id: str, wait_s: float, *, by: User) -> Backtest:
     """The backtest once it has ended, or as it is after `wait_s`."""
-    find = partial(on_pool, find_backtest, slug, backtest_id, by=by)
+    find = partial(find_backtest, slug, backtest_id, by=by)
     with hub.watch(_topic(backtest_id)) as ended:
-        if (backtest := await find()).status != "running" or not wait_s:
+        if (backtest := await on_pool(find)).status != "running" or not wait_s:
             return backtest
         waiting = asyncio.ensure_future(ended.wait())
         await asyncio.wait([waiting], timeout=wait_s)
         waiting.cancel()
-    return await find()
+    return await on_pool(find)
 
 
 def replay_again(backtest: Backtest, run_id: str) -> tuple[Original, Rehearsal]:

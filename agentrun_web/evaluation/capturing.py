@@ -7,10 +7,11 @@ from dataclasses import asdict
 from datetime import UTC, datetime
 
 from agentrun_web.adapters.fixtures import label_with_items
-from agentrun_web.evaluation.cases import CaseResult, parse_case, try_cases
+from agentrun_web.evaluation.cases import parse_case
 from agentrun_web.evaluation.originals import Original, replay_original
 from agentrun_web.evaluation.records import Record
 from agentrun_web.evaluation.replaying import Exchange, with_persons_answers
+from agentrun_web.evaluation.testing import CaseResult, try_cases
 from agentrun_web.interpreter.requests import Decision, Place
 from agentrun_web.language import nodes
 from agentrun_web.language.codec import JsonObject
@@ -84,7 +85,7 @@ def _entries(exchanges: list[Exchange]) -> Iterator[tuple[str, Place, JsonObject
     visits: dict[tuple[str, str, str], list[Exchange]] = defaultdict(list)
     for one in exchanges:
         if one.seq and not isinstance(getattr(one.request, "node", None), nodes.ExecutorCall):
-            kind = "judge" if one.kind == "refusal" else one.kind
+            kind: str = "judge" if one.kind == "refusal" else one.kind
             visits[kind, one.place.execution_path, one.place.label].append(one)
     for (kind, _, _), asked in visits.items():
         place, rejection = asked[0].place, asked[-1].rejection

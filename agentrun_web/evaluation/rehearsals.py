@@ -81,7 +81,7 @@ class Rehearsal(Replay):
         self._steps_left -= 1
         if self._steps_left < 0:
             self.gave_up_at = self.gave_up_at or place
-            await self.hold_for_good()
+            await self.hold_for_good(place)
 
     async def run_code(self, request: CodeRequest) -> Json:
         """Code reaches nothing outside the sandbox, so what is new can simply run."""

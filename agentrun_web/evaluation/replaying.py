@@ -85,6 +85,8 @@ class Replay(ABC):
         }
         self.events: list[tuple[str, Place, JsonObject]] = []
         self.exchanges: list[Exchange] = []
+        self.halts: list[Place] = []
+        """Where lanes were held for want of an answer."""
         self.ending = Ending("unknown")
         self._held: list[tuple[int, int, asyncio.Future[None]]] = []
         self._order = itertools.count()
@@ -137,7 +139,8 @@ class Replay(ABC):
                 return True
         return False
 
-    async def hold_for_good(self) -> NoReturn:
+    async def hold_for_good(self, place: Place) -> NoReturn:
+        self.halts.append(place)
         await suspend(asyncio.Future())
         raise AssertionError("only cancelling ends this wait")
 
@@ -152,7 +155,7 @@ class Replay(ABC):
         if exchange.candidates:
             await self.double_check(exchange, request)
         if exchange.seq is None:
-            await self.hold_for_good()
+            await self.hold_for_good(place)
         is_refused = kind == "review" and exchange.result.decision == "reject"
         if exchange.error or exchange.rejection or is_refused:
             await self._hold_until_its_turn(exchange.seq)

@@ -9,9 +9,10 @@ from agentrun_web.accounts.models import User
 from agentrun_web.audit import log
 from agentrun_web.connections.procedures import read_procedures
 from agentrun_web.evaluation.capturing import case_from
-from agentrun_web.evaluation.cases import CaseReport, parse_case, parse_cases, try_cases
+from agentrun_web.evaluation.cases import Case, parse_case, parse_cases
 from agentrun_web.evaluation.models import LONGEST_CASE_NAME, SavedCase
 from agentrun_web.evaluation.records import records_of
+from agentrun_web.evaluation.testing import CaseReport, CaseResult, try_cases
 from agentrun_web.interpreter.program import Program
 from agentrun_web.language import codec
 from agentrun_web.language.codec import Json, JsonObject
@@ -35,6 +36,10 @@ def try_saved_cases(workflow: Workflow, document: Json) -> CaseReport:
     """`document` must be valid."""
     cases = parse_cases([written(saved) for saved in workflow.cases.all()])
     return try_cases(Program(parse_document(document)), cases, read_procedures() if cases else "")
+
+
+def try_case(case: Case, document: Json) -> CaseResult:
+    return try_cases(Program(parse_document(document)), [case], read_procedures()).results[0]
 
 
 def find_case(workflow: Workflow, case_id: int) -> SavedCase:
@@ -69,10 +74,11 @@ def save_run_as_case(run_id: str, name: str, *, by: User) -> SavedCase:
 
 
 def add_example_cases(workflow: Workflow, cases: Iterable[JsonObject], saved_by: str) -> None:
-    """Call it inside a write."""
+    rows = []
     for case in cases:
         text = codec.encode({key: part for key, part in case.items() if key != "name"}).decode()
-        SavedCase.objects.create(workflow=workflow, name=case["name"], text=text, saved_by=saved_by)
+        rows.append(SavedCase(workflow=workflow, name=case["name"], text=text, saved_by=saved_by))
+    write(lambda: SavedCase.objects.bulk_create(rows))
 
 
 def accept_new_ending(workflow: Workflow, case_id: int, document: Json, *, by: User) -> None:
@@ -80,7 +86,7 @@ def accept_new_ending(workflow: Workflow, case_id: int, document: Json, *, by: U
     require(by, Right.AUTHOR)
     saved = find_case(workflow, case_id)
     case = parse_case(written(saved))
-    [result] = try_cases(Program(parse_document(document)), [case], read_procedures()).results
+    result = try_case(case, document)
     if result.is_stuck:
         raise Conflict(f"{result.differences[0]} Save a new run as a test case instead.")
     watched = {call.tool for call in case.expect.calls}

@@ -14,6 +14,7 @@ from agentrun_web.interpreter.requests import (
     JudgeRequest,
     NodeRequest,
     Place,
+    ReviewSettings,
 )
 from agentrun_web.language import codec
 from agentrun_web.language.checker import Types
@@ -25,14 +26,16 @@ from agentrun_web.reviews.models import ReviewType
 
 
 def shown_by(escalation: Escalation) -> JsonObject:
-    paths = escalation.settings.show
+    return shown_under(escalation.settings, escalation.state)
+
+
+def shown_under(settings: ReviewSettings, state: JsonObject) -> JsonObject:
+    paths = settings.show
     if paths is None:
-        paths = [key for key in escalation.state if "$" not in key]
-        return {key: escalation.state[key] for key in paths}
-    unlisted = [
-        one for one in escalation.settings.editable if not any(within(one, path) for path in paths)
-    ]
-    values = {path: resolve(escalation.state, path) for path in (*paths, *unlisted)}
+        paths = [key for key in state if "$" not in key]
+        return {key: state[key] for key in paths}
+    unlisted = [one for one in settings.editable if not any(within(one, path) for path in paths)]
+    values = {path: resolve(state, path) for path in (*paths, *unlisted)}
     return {path: value for path, value in values.items() if value is not ABSENT}
 
 

@@ -22,6 +22,7 @@ class ReviewType(models.TextChoices):
     TOOL_APPROVAL = "tool_approval", "Tool approval"
     BUDGET = "budget", "Budget spent"
     MISMATCH = "mismatch", "Paused run"
+    SPOT_CHECK = "spot_check", "Spot check"
 
 
 class ReviewStatus(models.TextChoices):
@@ -52,6 +53,8 @@ class Review(models.Model):
     id = models.CharField(primary_key=True, max_length=ID_LENGTH)
     run = models.ForeignKey(Run, models.CASCADE, related_name="reviews")
     seq = models.PositiveIntegerField()
+    own_case = models.TextField(blank=True, db_default="")
+    """A spot check opens after its run's journal has ended, so its case is here instead."""
     workflow_slug = models.CharField(max_length=80)
     is_test = models.BooleanField(default=False)
     type = models.CharField(max_length=20, choices=ReviewType)

@@ -37,11 +37,12 @@ def storable(text: str) -> str:
     return text.replace("\0", " ")
 
 
-def open_review(run: Run, seq: int, place: Place, case: JsonObject) -> None:
+def open_review(run: Run, seq: int, place: Place, case: JsonObject, own_case: str = "") -> None:
     review = Review(
         id=case["review"],
         run_id=run.pk,
         seq=seq,
+        own_case=own_case,
         workflow_slug=run.workflow.slug,
         is_test=run.is_test,
         type=case["type"],
@@ -91,7 +92,10 @@ def close(
     heard = wake(review.run_id, "review.decided", record, stop=stops)
     if stops:
         withdraw(Review.objects.filter(run_id=review.run_id))
-    log.record(actor, f"review.{status}", review.run_id, review=review.pk, late=not heard)
+    if review.type == ReviewType.SPOT_CHECK:
+        log.record(actor, f"review.spot_check_{status}", review.run_id, review=review.pk)
+    else:
+        log.record(actor, f"review.{status}", review.run_id, review=review.pk, late=not heard)
     hub.announce(hub.INBOX)
 
 
@@ -104,6 +108,11 @@ def withdraw(reviews: QuerySet[Review]) -> None:
     pointless = reviews.filter(status=ReviewStatus.OPEN).exclude(type=ReviewType.UNKNOWN_OUTCOME)
     if pointless.update(status=ReviewStatus.WITHDRAWN, decided_at=timezone.now(), alarm_at=None):
         hub.announce(hub.INBOX)
+
+
+def holding_their_run(reviews: QuerySet[Review]) -> QuerySet[Review]:
+    """The open ones that a retry or an erasure must wait for."""
+    return reviews.filter(status=ReviewStatus.OPEN).exclude(type=ReviewType.SPOT_CHECK)
 
 
 def locked(review_id: str) -> Review:

@@ -11,7 +11,7 @@ from agentrun_web.language.codec import Json, JsonObject
 from agentrun_web.language.files import files_in
 from agentrun_web.language.paths import ABSENT, resolve, within
 from agentrun_web.refusals import NotFound
-from agentrun_web.reviews.models import Review, ReviewStatus
+from agentrun_web.reviews.models import Review, ReviewStatus, ReviewType
 from agentrun_web.reviews.queues import queue_names_of
 from agentrun_web.runs.events import event_at
 from agentrun_web.runs.files import file_of
@@ -62,6 +62,8 @@ def matching(reviews: QuerySet[Review], query: str) -> QuerySet[Review]:
 
 
 def case_of(review: Review) -> JsonObject:
+    if review.type == ReviewType.SPOT_CHECK:
+        return dict(codec.decode(review.own_case or "{}"))
     return event_at(review.run_id, review.seq).detail
 
 

@@ -48,3 +48,11 @@ def changed(document, change):
 def as_told(request):
     """The stand-in judge's reply: yes, with the confidence that it is shown."""
     return verdict(request.json["state"].get("confidence", 0.9))
+
+
+def to_the_end(api, slug, run_input, decision="approve", **fields):
+    run = api.start(slug, run_input)
+    while run["status"] == "waiting":
+        api.decide(api.open_reviews(run)[0], decision, **fields)
+        run = api.settled(run)
+    return run

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.evaluation.flows import changed, compare, gate, gated, judge, judged, stop
+from tests.evaluation.flows import changed, compare, gate, gated, judge, judged, stop, to_the_end
 from tests.support.build import attempt, call, each, flow, put, review, together
 from tests.support.models import Chat, Judge, answers, verdict
 from tests.support.server import eventually
@@ -23,14 +23,6 @@ def reasons(api, slug, document):
     return [one["reason"] for one in api.all(path)]
 
 
-def to_the_end(api, slug, run_input, decision="approve", **fields):
-    run = api.start(slug, run_input)
-    while run["status"] == "waiting":
-        api.decide(api.open_reviews(run)[0], decision, **fields)
-        run = api.settled(run)
-    return run
-
-
 @pytest.fixture(scope="module")
 def claims(server):
     """Two runs were reviewed, one of them with an edit, and two were automatic."""
@@ -49,7 +41,7 @@ def test_a_run_that_gains_or_loses_a_review_has_changed_and_nothing_is_called(ap
     assert reasons(api, claims, gated(0.9)) == ["Gains a review at “Ask”."]
     assert reasons(api, claims, gated(0.1)) == [
         "Loses the review at “Ask”.",
-        "Loses the review at “Ask”. Gives another result.",
+        "Loses the review at “Ask”, where a person changed it. Gives another result.",
     ]
     assert (len(jev.requests), api.all("/reviews"), api.all("/runs")) == before
 
@@ -78,6 +70,20 @@ def test_a_decision_is_reused_only_on_the_same_values_and_if_it_is_still_allowed
 
 def test_a_second_review_of_the_same_values_is_gained_not_reused(api, claims):
     assert counts(api, claims, gated(0.8, gate(0.8) | {"label": "Again"})) == (2, 2, 0)
+
+
+def test_a_lost_review_has_changed_even_if_what_follows_is_new(api, bank):
+    pay = call("Pay", bank.connect(api, "settle"))
+    slug = api.publish(gated(0.8, pay))
+    to_the_end(api, slug, {"claim": "a", "confidence": 0.7}, "reject", reason="No.")
+    assert counts(api, slug, gated(0.6, pay)) == counts(api, slug, judged(pay)) == (0, 1, 0)
+    assert reasons(api, slug, gated(0.6, pay)) == [
+        "Loses the review at “Ask”, where a person rejected it. "
+        "“Pay” makes a call that this run never made."
+    ]
+    for label in ("Ask", "Renamed"):
+        still_ahead = judged(judge(), pay, gate(0.8) | {"label": label})
+        assert counts(api, slug, still_ahead) == (0, 0, 1)
 
 
 def test_another_ending_has_changed(api, claims):

@@ -43,6 +43,9 @@ TOPICS = {
 _SPECIAL = {
     "run.erased": "Run's data erased",
     "run.pruned": "Run's data erased after its retention period",
+    "review.spot_check_opened": "Spot check opened",
+    "review.spot_check_approved": "Spot check: it was right",
+    "review.spot_check_rejected": "Spot check: it was wrong",
     "runs.exported": "Run list exported",
 }
 

@@ -60,7 +60,9 @@ def _decide(request: SignedInRequest, review: Review, form: CaseForm) -> HttpRes
     seen = int(revision[:9]) if revision.isdecimal() else 0
     edits, answer = form.read(request)
     if "reject" in request.POST and not reason:
-        raise invalid("/reason", "Say why you are rejecting it.")
+        raise invalid(
+            "/reason", "Say what was wrong." if review.own_case else "Say why you are rejecting it."
+        )
     verdict: Verdict = "reject" if "reject" in request.POST else "approve"
     decided = decide(
         review.pk,

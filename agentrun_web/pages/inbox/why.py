@@ -16,6 +16,7 @@ _CAUSES = {
     ReviewType.TOOL_APPROVAL: "An admin has marked this tool as needing approval for every call.",
     ReviewType.BUDGET: "No more is spent on models until a person allows it.",
     ReviewType.MISMATCH: "Replaying the run gave something other than its record holds.",
+    ReviewType.SPOT_CHECK: "This went ahead unseen, and was picked at random. Was that right?",
 }
 
 
@@ -36,6 +37,10 @@ def why_of(review: Review, case: JsonObject) -> JsonObject:
 
 
 def _next_steps(review: Review, case: JsonObject) -> list[str]:
+    if review.type == ReviewType.SPOT_CHECK:
+        return [
+            "Count towards how often the judge is right. The run has ended, and stays as it is."
+        ]
     if review.run.is_finished:
         return ["Record your answer. The run has already ended, so nothing is sent."]
     match review.type:

@@ -71,6 +71,11 @@ def percent(part: float, whole: float = 1) -> str:
     return f"{part / whole:.0%}" if whole else "–"
 
 
+@register.filter
+def fine_percent(rate: float) -> str:
+    return f"{rate:.1%}"
+
+
 @register.simple_tag
 def bar(width: float, whole: float = 1, left: float = 0) -> SafeString:
     rectangle = '<rect class="filled" x="{}%" width="{}%" height="8" rx="4"/>'
