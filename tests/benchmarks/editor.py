@@ -35,7 +35,8 @@ window.timeNext = (type) => {
     return [card?.ariaLabel, card?.dataset.pointer, dragged].join();
   };
   const before = picture();
-  window.took = new Promise((resolve) => {
+  window.took = new Promise((resolve, reject) => {
+    setTimeout(() => reject(new Error("The edit never showed.")), 10000);
     const begin = async (event) => {
       if (["Alt", "Control"].includes(event.key)) return;
       removeEventListener(type, begin, true);
@@ -81,8 +82,8 @@ def time_edits(editor):
     page.mouse.down()
     page.mouse.move(box["x"] + 60, box["y"] + 10, steps=3)
     path = [(box["x"] + 60, box["y"] - 8 * step) for step in range(EDITS)]
-    times["dragging"] = [timed(page, "mousemove", page.mouse.move, *point) for point in path]
-    times["dragging"].append(timed(page, "mouseup", page.mouse.up))
+    times["dragging"] = [timed(page, "pointermove", page.mouse.move, *point) for point in path]
+    times["dragging"].append(timed(page, "pointerup", page.mouse.up))
     return times
 
 
