@@ -21,6 +21,7 @@ from agentrun_web.workflows.drafts import DraftChanged, DraftContent, save_draft
 from agentrun_web.workflows.models import Workflow
 from agentrun_web.workflows.versions import document_of, find_workflow
 from editor.plumbing import Body, body_of, endpoint
+from editor.tool_schemas import without_references
 
 
 class WithDocument(Body):
@@ -75,8 +76,8 @@ def catalog(request: SignedInRequest, slug: str) -> JsonObject:
         {
             "name": name,
             "description": known[name][0].description if name in known else "",
-            "args": tool.args_schema or {},
-            "result": tool.result_schema or {},
+            "args": without_references(tool.args_schema or {}),
+            "result": without_references(tool.result_schema or {}),
             "readOnly": tool.read_only,
         }
         for name, tool in tool_signatures(find_workflow(slug, by=request.user).pk).items()

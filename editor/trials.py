@@ -66,9 +66,8 @@ def past_results(request: SignedInRequest, slug: str) -> list[JsonObject]:
     """What the step with this label was answered in recent runs, newest first."""
     runs = visible_runs(request.user).filter(workflow=find_workflow(slug, by=request.user))
     recent = {run.pk: run for run in runs[:_RUNS_SEARCHED]}
-    rows = EventRow.objects.filter(
-        run_id__in=list(recent), type__in=_ANSWERS, label=request.GET.get("label", "")
-    )
+    label = request.GET.get("label", "").replace("\0", "")
+    rows = EventRow.objects.filter(run_id__in=list(recent), type__in=_ANSWERS, label=label)
     own = rows.exclude(path__contains="/turns/").exclude(payload="")
     return [
         event.to_json() | {"run": event.run_id, "test": recent[event.run_id].is_test}

@@ -8,13 +8,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 from agentrun_web.language import codec
 from agentrun_web.language.codec import Json, JsonObject
+from agentrun_web.language.explaining import condition_in_words
 from agentrun_web.language.nodes import Document, model_of
 from agentrun_web.language.plain_steps import Review
-from agentrun_web.language.predicates import PREDICATES
+from agentrun_web.language.predicates import PREDICATES, parse_predicate
 from agentrun_web.workflows.outline import Step, fields_of, steps_of, without_bodies
 
 _ABSENT = object()
@@ -51,6 +52,10 @@ def compare(before: Json, after: Json) -> list[Change]:
         former = pairs.get(step)
         was = _described(former) if former else {}
         fields = list(_differences(was, _described(step), [], model_of(step.node)))
+        # Only beside the fields, since words leave things out.
+        words = _condition_of(was), _condition_of(step.node)
+        if words[0] != words[1]:
+            fields.insert(0, FieldChange("In words", *words))
         marks = ["changed"] * bool(fields) + ["moved"] * (step in moved) if former else ["added"]
         if marks:
             pointer = former.pointer if former else None
@@ -59,6 +64,14 @@ def compare(before: Json, after: Json) -> list[Change]:
     return changes + [
         Change(step.label, ["removed"], step.pointer) for step in old if step not in kept
     ]
+
+
+def _condition_of(node: JsonObject) -> str | None:
+    written = node.get("when") or node.get("until") or fields_of(node.get("review")).get("check")
+    try:
+        return condition_in_words(parse_predicate(written)) if written else None
+    except ValidationError:
+        return None
 
 
 def _schema_ids(step: Step) -> list[str]:

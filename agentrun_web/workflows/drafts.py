@@ -70,7 +70,7 @@ def save_draft(
     """Save a change to `content.revision`, and return the new revision.
 
     `writer` names one open editor, which may follow its own save even if it missed the reply.
-    With `overwrite`, the draft that is replaced is shelved.
+    Then, as with `overwrite`, the draft that is replaced is shelved.
     """
     require(by, Right.AUTHOR)
     require_in_use(workflow)
@@ -81,11 +81,11 @@ def save_draft(
         if draft is None:
             draft = Draft(workflow=workflow, revision=0)
         elif draft.text != text:
-            follows = draft.revision == content.revision or (writer and draft.writer == writer)
-            if not follows and not overwrite:
+            is_stale = draft.revision != content.revision
+            if is_stale and not overwrite and not (writer and draft.writer == writer):
                 _shelve(workflow, text, by, "Saved while someone else was editing")
                 return None
-            if overwrite:
+            if is_stale or overwrite:
                 _shelve(workflow, draft.text, draft.saved_by, f"Replaced by {by.username}")
         draft.text, draft.trial, draft.writer = text, trial, writer[:64]
         draft.base = content.base if overwrite else max(draft.base, content.base)

@@ -15,7 +15,13 @@ from agentrun_web.workflows.models import Workflow
 def rename(workflow: Workflow, title: str, description: str, *, by: User) -> None:
     """The slug stays, since links and other programs use it."""
     require(by, Right.AUTHOR)
-    _change(workflow, by, "renamed", title=checked_title(title), description=description)
+    _change(
+        workflow,
+        by,
+        "renamed",
+        title=checked_title(title),
+        description=description.replace("\0", ""),
+    )
 
 
 def set_archived(workflow: Workflow, archived: bool, *, by: User) -> None:

@@ -1,7 +1,8 @@
 """The editor with 300 steps in Chromium: what it fetches, how soon it opens, how soon edits show.
 
-An opening is timed with an empty cache, from the start of navigation to the frame that has every
-card. An edit is timed from its input event to the end of the frame that shows it.
+An opening is timed with an empty cache, from the start of navigation to the frame that has the
+cards in view and all 300 in the minimap. An edit is timed from its input event to the end of the
+frame that shows it.
 """
 
 import shutil
@@ -27,7 +28,8 @@ window.painted = (isShown) => new Promise((resolve) => {
   const look = () => (isShown() ? afterFrame.port2.postMessage(0) : requestAnimationFrame(look));
   requestAnimationFrame(look);
 });
-window.opened = painted(() => document.querySelectorAll("[data-card]").length > STEPS);
+const count = (selector) => document.querySelectorAll(selector).length;
+window.opened = painted(() => count("[data-card]") && count(".react-flow__minimap-node") > STEPS);
 window.timeNext = (type) => {
   const picture = () => {
     const card = document.querySelector("[data-card][aria-current=true]");

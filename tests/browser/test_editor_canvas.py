@@ -1,4 +1,4 @@
-"""Arranging steps on the canvas, and filling them in."""
+"""Arranging steps on the canvas."""
 
 import json
 import re
@@ -6,17 +6,11 @@ import re
 from playwright.sync_api import expect
 
 from agentrun_web.examples import EXAMPLES
-from agentrun_web.language.json_schema import document_schema
-from tests.editor.driver import Editor
+from tests.editor.driver import NUMBERS, Editor
 from tests.editor.large import MOST_JAVASCRIPT_KB, STEPS, gzipped_javascript_kb, large_workflow
-from tests.support.build import call, chain, each, flow, put, review
+from tests.support.build import chain, each, flow, put
 
 SUPPORT = next(example.document for example in EXAMPLES if example.slug == "support")
-NUMBERS = {
-    "type": "object",
-    "properties": {"numbers": {"type": "array", "items": {"type": "number"}}},
-}
-NUMBERS["required"] = ["numbers"]
 
 
 def branch(label, then):
@@ -68,7 +62,9 @@ def test_a_mistake_is_marked_mended_and_published_as_version_two(open_page, serv
     expect(after.locator("[data-status=changed]")).to_have_attribute(
         "aria-label", "Is it good enough?"
     )
-    expect(editor.page.locator(".changes del")).to_have_text(["0.8"])
+    expect(editor.page.locator(".changes del")).to_have_text(
+        ["check answered is “yes” and confidence is at least 0.8", "0.8"]
+    )
 
 
 def test_steps_are_dragged_into_and_out_of_a_branch(open_page, server, api):
@@ -170,148 +166,9 @@ def test_renaming_copying_and_deleting_keep_references_sound(open_page, server, 
     expect(editor.field("Value")).to_contain_text(re.compile('"lines'))
 
 
-def test_a_formula_and_a_single_step_are_tried_on_sample_values(open_page, server, api):
-    slug = api.publish(flow(put("rate", 0.1), review("Never reached"), input_schema=NUMBERS))
-    editor = Editor.open(open_page, server, slug)
-    editor.open_test()
-    for number, text in enumerate(["0.1", "0.2"], 1):
-        editor.button("Add an item", editor.panel).click()
-        editor.control(f"numbers {number}", editor.panel).fill(text)
-    editor.add("Calculate")  # at the start, as nothing is selected
-    editor.page.keyboard.press("Escape")
-    editor.page.keyboard.press("Alt+ArrowDown")
-    editor.control("Formula").press("{")
-    expect(editor.page.get_by_role("option", name="rate", exact=True)).to_contain_text("0.1")
-    editor.choose("rate")
-    editor.page.keyboard.type(" + SUM(numbers")
-    expect(editor.field("Formula")).to_contain_text("is missing")
-    editor.page.keyboard.type(")")
-    expect(editor.field("Formula").locator("output")).to_have_text("On the test’s values: 0.4")
-    expect(editor.control("Formula").locator(".ed-chip")).to_have_text(["rate"])
-
-    editor.button("Test this step").click()
-    editor.expect_test("Completed")
-    expect(editor.panel.get_by_role("group", name="Result of the test")).to_contain_text("total0.4")
-    expect(editor.card("Calculate")).to_have_attribute("data-status", "ok")
-    expect(editor.card("rate")).to_have_attribute("data-status", "idle")
-
-
-def test_a_past_result_is_pinned_inside_a_loop(open_page, server, api, bank):
-    bank.connect(api, "charge")
-    charging = each("numbers", call("Charge", "charge", {"amount": "{item}"}, as_="receipt"))
-    slug = api.publish(flow(charging, output="results", input_schema=NUMBERS))
-    api.start(slug, {"numbers": [77]})
-    editor = Editor.open(open_page, server, slug)
-    editor.select("Charge")
-    editor.button("From a past run").click()
-    editor.choose("77")
-    editor.open_test()
-    editor.button("Add an item", editor.panel).click()
-    expect(editor.saving).to_have_text("Saved")
-    editor.page.reload()
-    expect(editor.card("Charge")).to_contain_text("Pinned")
-    editor.run_test("Completed")
-    expect(editor.panel.get_by_role("group", name="Result of the test")).to_contain_text("amount77")
-    assert bank.args("charge") == [{"amount": 77}]
-
-
-def test_the_confidence_gate_works_as_inserted(open_page, server, api):
-    editor = Editor.open(
-        open_page, server, api.publish(flow(put("reply", "Hello"), output="reply"))
-    )
-    editor.button("Add a step after reply").click()
-    editor.choose("Confidence gate")
-    editor.choose("reply")
-    expect(editor.card("Ask a person")).to_be_attached()
-    expect(editor.problems()).to_have_text("No problems")
-    editor.publish(2)
-
-    def run(first, second):
-        said = [{"answers": {"good": {"type": "noul", "noul": one}}} for one in (first, second)]
-        judge = dict(zip(["Check the reply", "Check again"], said, strict=True))
-        fixtures = {"judge": judge, "gen": {"Try once more": {"submission": "Better"}}}
-        ended = api.start(editor.slug, fixtures=fixtures)
-        return ended["status"], ended["output"]
-
-    assert run(0.95, 0) == ("complete", "Hello")
-    assert run(0.01, 0.95) == ("complete", "Better")
-    assert run(0.6, 0.6) == ("waiting", None)
-
-
-def test_a_child_workflow_says_when_it_has_a_newer_version(open_page, server, api):
-    child = api.publish(flow(put("word", "old"), output="word") | {"name": "Greeting"})
-    editor = Editor.begin(open_page, server, "Parent")
-    editor.add("Run Greeting")
-    editor.rename("Save as", "said")
-    editor.publish(1)
-    api.ok(
-        "POST",
-        f"/workflows/{child}/versions",
-        {"document": flow(put("word", "new"), output="word")},
-    )
-    assert api.start(editor.slug)["output"] == {"said": "old"}
-    editor.page.reload()
-    expect(editor.card("Greeting")).to_have_attribute("data-problem", "warning")
-    editor.card("Greeting").click()
-    editor.button("Update to version 2").click()
-    expect(editor.inspector).to_contain_text("A copy of version 2")
-    editor.publish(2)
-    assert api.start(editor.slug)["output"] == {"said": "new"}
-
-
-def test_code_and_json_fetch_their_editor_on_demand(open_page, server, api):
-    editor = Editor.open(open_page, server, api.publish(flow(put("a", 1))))
-    fetched = (
-        "() => performance.getEntriesByType('resource').some((one) => /codemirror/.test(one.name))"
-    )
-    assert not editor.page.evaluate(fetched)
-    editor.add("Run JavaScript")
-    editor.inspector.locator(".cm-content").fill("(state) => 6 * 7")
-    assert editor.saved()["root"]["steps"][0]["code"] == "(state) => 6 * 7"
-    assert editor.page.evaluate(fetched)
-
-    editor.button("Show as JSON").click()
-    text = editor.page.get_by_role("dialog").locator(".cm-content")
-    text.fill("{")
-    expect(editor.page.get_by_role("alert")).to_contain_text("Not applied yet")
-    text.fill(json.dumps(flow(put("typed", 1))))
-    editor.button("Done").click()
-    assert editor.labels() == ["typed"]
-
-
-def test_every_kind_in_the_palette_has_a_control_for_each_of_its_fields(open_page, server):
-    editor = Editor.begin(open_page, server, "Everything")
-    definitions = document_schema()["$defs"]
-    by_title = {one.get("title"): one for one in definitions.values()}
-    editor.button("Add a step at the start").click()
-    offered = editor.page.get_by_role("option").evaluate_all(
-        "all => all.map((one) => one.ariaLabel)"
-    )
-    editor.page.keyboard.press("Escape")
-    kinds = [title for title in offered if title in by_title]
-    assert len(kinds) == 22
-
-    for title in kinds:
-        editor.add(title)
-        shown = editor.inspector.locator("[data-at]").evaluate_all(
-            """(fields, controls) => fields
-                .filter((field) => field.querySelector(controls))
-                .map((field) => field.dataset.at.split("/")[4])""",
-            "input, textarea, select, button, .ed-code, p + p",
-        )
-        wanted = {
-            name
-            for name, field in by_title[title]["properties"].items()
-            if field.get("x-role") != "ignored"
-            and "const" not in field
-            and field.get("$ref") != "#/$defs/Node"
-        }
-        assert wanted - set(shown) <= {"failedAs"}, title
-
-
 def test_typing_among_300_steps_redraws_one_card_and_little_is_fetched(open_page, server, api):
     editor = Editor.open(open_page, server, api.publish(large_workflow()))
-    expect(editor.page.locator("[data-card]")).to_have_count(STEPS + 2)
+    expect(editor.page.locator(".react-flow__minimap-node")).to_have_count(STEPS + 2)
     assert 0 < gzipped_javascript_kb(editor.page) < MOST_JAVASCRIPT_KB
     editor.card("a0").click()
     expect(editor.problems()).to_be_visible()
@@ -327,3 +184,5 @@ def test_typing_among_300_steps_redraws_one_card_and_little_is_fetched(open_page
     editor.control("Name").press_sequentially("The ")
     expect(editor.problems()).to_be_visible()
     assert editor.page.evaluate("redrawn.size") == 1
+    editor.select("Pause 59")
+    expect(editor.button("Add a step after Pause 59")).to_be_in_viewport()

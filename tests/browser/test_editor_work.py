@@ -1,5 +1,7 @@
 """Work is never lost, and never changed by being opened."""
 
+import time
+
 from playwright.sync_api import expect
 
 from tests.editor.driver import Editor
@@ -123,6 +125,7 @@ def test_a_second_person_approves_with_the_comparison_before_them(open_page, ser
     admin.get_by_label("A second person approves each new version").check()
     admin.get_by_role("button", name="Save", exact=True).click()
     expect(admin.get_by_text("New versions need a second person.")).to_be_visible()
+    inbox = open_page(server, "reviewer", "/inbox/")
     editor = Editor.open(open_page, server, slug)
     editor.card("limit").click()
     editor.control("Value").fill("5000")
@@ -132,7 +135,6 @@ def test_a_second_person_approves_with_the_comparison_before_them(open_page, ser
     expect(editor.news).to_contain_text("second person")
     assert api.start(slug)["output"] == 100
 
-    inbox = open_page(server, "reviewer", "/inbox/")
     inbox.get_by_role("region", name="Versions to approve").get_by_role("link").click()
     expect(inbox.locator(".changes ins")).to_have_text("5000")
     expect(inbox.locator("[data-status=changed]")).to_have_count(2)
@@ -170,3 +172,46 @@ def test_progress_is_fetched_while_the_socket_cannot_open(open_page, server, api
     )
     watcher.evaluate("document.dispatchEvent(new CustomEvent('run-seek', {detail: {seq: 2}}))")
     expect(step).to_have_attribute("data-status", "idle")
+
+
+def test_a_dropped_socket_misses_and_repeats_no_event(open_page, server, api):
+    run = api.start(api.publish(flow(review("Check"), put("b", 2))))
+    page = open_page(server, "builder", "/healthz")
+    page.add_init_script(
+        """window.seqs = [];
+        document.addEventListener("run-events", ({detail}) => seqs.push(...detail.map((e) => e.seq)));
+        window.WebSocket = class extends WebSocket {
+            constructor(url) { super(url); if (url.includes("/runs/")) window.socket = this }
+        }"""
+    )
+    page.goto(f"/runs/{run['id']}/")
+    expect(page.locator("[data-card][aria-label=Check]")).to_have_attribute(
+        "data-status", "waiting"
+    )
+    page.evaluate("socket.close()")
+    api.decide(api.open_reviews(run)[0])
+    expect(page.locator("[data-card][aria-label=Result]")).to_have_attribute("data-status", "ok")
+    assert page.evaluate("seqs") == [event["seq"] for event in api.events(run)]
+
+
+def test_a_timeout_set_in_the_editor_acts_once_though_the_server_was_down(open_page, start_server):
+    server = start_server()
+    editor = Editor.open(open_page, server, server.api().publish(flow(review("Check"))))
+    editor.card("Check").click()
+    editor.inspector.get_by_text("More review options").click()
+    editor.control("Due in").fill("0.05")
+    editor.option("Unit of Due in", "minutes")
+    editor.option("When overdue", "Reject")
+    editor.publish(2)
+    assert editor.saved()["root"]["steps"][0]["review"] == {"due_s": 3, "on_timeout": "reject"}
+
+    run = server.api().start(editor.slug)
+    server.kill()
+    time.sleep(3)
+    api = server.start().api()
+    assert api.finished(run)["status"] == "rejected"
+    [decided] = api.events(run, "review.decided")
+    late = api.post(
+        f"/reviews/{decided['detail']['review']}/decision", json={"decision": "approve"}
+    )
+    assert late.status_code == 409

@@ -4,6 +4,12 @@ import json
 
 from playwright.sync_api import expect
 
+NUMBERS = {
+    "type": "object",
+    "properties": {"numbers": {"type": "array", "items": {"type": "number"}}},
+    "required": ["numbers"],
+}
+
 
 class Editor:
     def __init__(self, page):

@@ -1,9 +1,9 @@
 // The read-only canvas of the `canvas` template tag: a version, with a run, counts or a comparison.
 import { createRoot } from "react-dom/client";
 import { Canvas } from "./canvas/Canvas";
-import { ViewContext, createView, showStep } from "./canvas/view";
+import { ViewContext, createView, isFolded, showStep } from "./canvas/view";
 import type { ViewStore } from "./canvas/view";
-import { END, START, outlineOf } from "./document/outline";
+import { END, START, outlineOf, ownersOf } from "./document/outline";
 import type { Outline } from "./document/outline";
 import { parse } from "./json/codec";
 import { asObject, asText, entriesOf } from "./json/values";
@@ -11,6 +11,8 @@ import { POLLING_NOTICE, followRun } from "./runs/following";
 import { Progress, progressAt } from "./runs/progress";
 import type { RunEvent } from "./runs/progress";
 import "./styles/canvas.css";
+
+const NOTABLE = ["running", "waiting", "failed"];
 
 const announce = (name: string, detail: unknown) => document.dispatchEvent(new CustomEvent(name, { detail }));
 
@@ -21,7 +23,17 @@ function showRun(runId: string, outline: Outline, view: ViewStore, notice: HTMLE
 
   function draw() {
     const progress = seq === null ? live : progressAt(events, seq);
-    view.setState(progress.picture(outline));
+    const picture = progress.picture(outline);
+    view.setState(picture);
+    // The view follows the run until the person looks elsewhere.
+    const { selected, movedByHand, reveal } = view.getState();
+    const current = outline.steps.findLast((step) =>
+      NOTABLE.includes(picture.statuses.get(step.pointer) ?? ""),
+    );
+    if (!current || selected.length || movedByHand) return;
+    const { id } =
+      ownersOf(current.lane).findLast((owner) => isFolded(owner, view.getState().toggled)) ?? current;
+    if (id !== reveal?.id) view.setState({ reveal: { id, focus: false } });
   }
 
   function onEvents(news: RunEvent[]) {

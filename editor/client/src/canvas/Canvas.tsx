@@ -1,6 +1,6 @@
 import { Background, Controls, MiniMap, ReactFlow, ReactFlowProvider, useReactFlow } from "@xyflow/react";
 import type { OnNodeDrag } from "@xyflow/react";
-import { useContext, useEffect, useLayoutEffect, useMemo, useRef, useState } from "react";
+import { useCallback, useContext, useEffect, useLayoutEffect, useMemo, useRef, useState } from "react";
 import type { KeyboardEvent, MouseEvent, ReactNode } from "react";
 import { liesWithin } from "../document/edits";
 import { START, outlineOf, slotId } from "../document/outline";
@@ -17,6 +17,7 @@ import { Wires } from "./Wires";
 
 const NODE_TYPES = { card: Card };
 const FARTHEST_DROP = 220;
+const MOST_CARDS_DRAWN = 80;
 // React Flow reports clicks and drags only. The selection and the keys are ours.
 const PLAIN_FLOW = {
   nodesConnectable: false,
@@ -31,7 +32,7 @@ const PLAIN_FLOW = {
   nodeDragThreshold: 5,
   minZoom: 0.1,
   maxZoom: 1.5,
-  attributionPosition: "bottom-center",
+  attributionPosition: "bottom-right",
 } as const;
 // A node with no handler would let clicks through to the pane.
 const takeClicks = () => {};
@@ -80,19 +81,33 @@ function Flow({ document, editing, children }: Props) {
   );
   latest.current = { layout, cards };
   const [opening, setOpening] = useState<ReturnType<typeof openingViewport>>();
+  const isReady = flow.viewportInitialized;
+  // Off-screen steps are left out of a large draft, so that an edit near its top stays quick.
+  const culls = !!editing && cards.length > MOST_CARDS_DRAWN;
   const size = () => frame.current!.getBoundingClientRect();
 
-  useLayoutEffect(() => setOpening(openingViewport(latest.current.layout.bounds, size())), []);
+  useLayoutEffect(() => {
+    let { width } = size();
+    setOpening(openingViewport(latest.current.layout.bounds, size(), !!editing));
+    // What was in the middle stays there when a panel opens.
+    const observer = new ResizeObserver(() => {
+      const [{ x, ...rest }, growth] = [flow.getViewport(), size().width - width];
+      if (growth) void flow.setViewport({ x: x + growth / 2, ...rest });
+      width += growth;
+    });
+    observer.observe(frame.current!);
+    return () => observer.disconnect();
+  }, []);
 
   useEffect(() => {
     const box = reveal && latest.current.layout.cards.get(reveal.id);
-    if (!box) return;
+    if (!box || !isReady) return;
     void flow.setViewport(viewportShowing(box, flow.getViewport(), size()));
     const card = () => frame.current?.querySelector<HTMLElement>(`[data-card="${CSS.escape(reveal.id)}"]`);
     const focus = () => card()?.focus({ preventScroll: true });
     // React Flow draws a new card a moment after it is told of it.
     if (reveal.focus) card() ? focus() : requestAnimationFrame(focus);
-  }, [reveal, flow]);
+  }, [reveal, flow, isReady]);
 
   const dragging = useMemo(() => {
     const dropAt = (event: Parameters<OnNodeDrag>[0]) => {
@@ -116,6 +131,11 @@ function Flow({ document, editing, children }: Props) {
     };
     return { onNodeDragStart, onNodeDrag, onNodeDragStop };
   }, [editing, flow, store]);
+
+  const onMoveStart = useCallback(
+    (byHand: unknown) => byHand && store.setState({ movedByHand: true }),
+    [store],
+  );
 
   function onClick(event: MouseEvent) {
     const target = event.target as Element;
@@ -166,6 +186,8 @@ function Flow({ document, editing, children }: Props) {
           nodeTypes={NODE_TYPES}
           defaultViewport={opening}
           nodesDraggable={!!editing}
+          onlyRenderVisibleElements={culls}
+          onMoveStart={onMoveStart}
           onNodeClick={takeClicks}
           // On a page that scrolls, the wheel stays the page's.
           panOnScroll={!!editing}
@@ -173,10 +195,18 @@ function Flow({ document, editing, children }: Props) {
           preventScrolling={!!editing}
         >
           <Background gap={20} />
-          <Wires layout={layout} editable={!!editing} />
+          <Wires layout={layout} editable={!!editing} culls={culls} />
           <Controls showInteractive={false} />
           {editing && (
-            <MiniMap pannable zoomable width={120} height={130} nodeBorderRadius={12} ariaLabel="Minimap" />
+            <MiniMap
+              position="top-right"
+              pannable
+              zoomable
+              width={96}
+              height={120}
+              nodeBorderRadius={12}
+              ariaLabel="Minimap"
+            />
           )}
           {children}
         </ReactFlow>

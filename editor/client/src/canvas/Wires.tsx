@@ -1,5 +1,5 @@
 // All that lies under the cards: frames, wires, the names of lanes and the + buttons.
-import { ViewportPortal } from "@xyflow/react";
+import { ViewportPortal, useViewportStore } from "@xyflow/react";
 import { Plus } from "lucide-react";
 import { memo } from "react";
 import { labelOf, slotId } from "../document/outline";
@@ -8,6 +8,9 @@ import { counted } from "../language/wording";
 import type { Layout, Wire } from "./layout";
 import { useView } from "./view";
 import type { View } from "./view";
+
+// What is near the view is found in bands this high, so that panning seldom draws again.
+const BAND = 400;
 
 const at = (x: number, y: number) => ({ left: x, top: y });
 
@@ -21,9 +24,11 @@ function isTaken(
   );
 }
 
-const WirePath = memo(function WirePath({ path, reached, left }: Omit<Wire, "id">) {
+const WirePath = memo(function WirePath({ path, reached, left, unused }: Omit<Wire, "id" | "y" | "height">) {
   const taken = useView((view) => isTaken(view, reached, left));
-  return <path d={path} data-reaches={reached} data-taken={taken || undefined} />;
+  return (
+    <path d={path} data-reaches={reached} data-taken={taken || undefined} data-unused={unused || undefined} />
+  );
 });
 
 function slotInWords({ lane, index }: Slot): string {
@@ -66,34 +71,49 @@ function DraggedSteps() {
   );
 }
 
-export const Wires = memo(function Wires({ layout, editable }: { layout: Layout; editable: boolean }) {
+export const Wires = memo(function Wires({
+  layout,
+  editable,
+  culls,
+}: {
+  layout: Layout;
+  editable: boolean;
+  culls: boolean;
+}) {
+  const band = (y: number, [, top, zoom]: number[]) => Math.floor((y - top!) / zoom! / BAND);
+  const first = useViewportStore(({ transform }) => (culls ? band(0, transform) : -Infinity));
+  const last = useViewportStore(({ transform, height }) => (culls ? band(height, transform) : Infinity));
+  const near = ({ y, height = 0 }: { y: number; height?: number }) =>
+    y + height > (first - 1) * BAND && y < (last + 2) * BAND;
   return (
     <ViewportPortal>
       <div className="flow-under">
-        {layout.frames.map(({ id, x, y, width, height }) => (
+        {layout.frames.filter(near).map(({ id, x, y, width, height }) => (
           <div key={id} className="flow-frame" style={{ ...at(x, y), width, height }} />
         ))}
         <svg className="flow-wires" aria-hidden>
-          {layout.wires.map(({ id, ...wire }) => (
-            <WirePath key={id} {...wire} />
+          {layout.wires.filter(near).map(({ id, path, reached, left, unused }) => (
+            <WirePath key={id} {...{ path, reached, left, unused }} />
           ))}
         </svg>
-        {layout.names.map(({ lane, x, y }) => (
+        {layout.names.filter(near).map(({ lane, x, y }) => (
           <span key={lane.id} className="flow-lane" style={at(x, y)} title={lane.name}>
             {lane.name}
           </span>
         ))}
         {editable &&
-          layout.slots.map((slot) => (
-            <SlotButton
-              key={slot.lane.steps[slot.index]?.id ?? slot.lane.id}
-              id={slotId(slot)}
-              x={slot.x}
-              y={slot.y}
-              words={slotInWords(slot)}
-              alone={!slot.lane.steps.length}
-            />
-          ))}
+          layout.slots
+            .filter(near)
+            .map((slot) => (
+              <SlotButton
+                key={slot.lane.steps[slot.index]?.id ?? slot.lane.id}
+                id={slotId(slot)}
+                x={slot.x}
+                y={slot.y}
+                words={slotInWords(slot)}
+                alone={!slot.lane.steps.length}
+              />
+            ))}
       </div>
       <DraggedSteps />
     </ViewportPortal>

@@ -3,17 +3,17 @@ import type { Viewport } from "@xyflow/react";
 import type { Box } from "./layout";
 
 const MARGIN = 36;
-const SMALLEST_READABLE_ZOOM = 0.7;
+const SMALLEST_READABLE_ZOOM = 0.75;
 
 interface Size {
   width: number;
   height: number;
 }
 
-/** All of it if that can be read, and otherwise its beginning. */
-export function openingViewport(bounds: Box, { width, height }: Size): Viewport {
-  const fitting = Math.min(1, (width - MARGIN) / bounds.width, (height - 2 * MARGIN) / bounds.height);
-  const zoom = Math.max(fitting, SMALLEST_READABLE_ZOOM);
+/** All of it if that can be read, and otherwise its beginning. For editing, only its width need fit. */
+export function openingViewport(bounds: Box, { width, height }: Size, editing: boolean): Viewport {
+  const fittingHeight = editing ? 1 : (height - 2 * MARGIN) / bounds.height;
+  const zoom = Math.max(Math.min(1, (width - MARGIN) / bounds.width, fittingHeight), SMALLEST_READABLE_ZOOM);
   return { x: width / 2, y: MARGIN, zoom };
 }
 

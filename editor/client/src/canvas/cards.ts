@@ -10,6 +10,9 @@ import type { CardData, CardNode } from "./Card";
 import type { Layout } from "./layout";
 import { isFolded } from "./view";
 
+// Without this, React Flow draws every card once to look for handles.
+const NO_HANDLES: CardNode["handles"] = [];
+
 function dataOf(document: JsonObject, id: string, toggled: ReadonlySet<string>): CardData {
   const step = outlineOf(document).byId.get(id);
   if (step) {
@@ -59,6 +62,7 @@ export function cardsOf(
       width,
       height,
       measured: { width, height },
+      handles: NO_HANDLES,
       data,
       ...fixed,
     };

@@ -21,6 +21,10 @@ export interface Box {
 export interface Wire {
   id: string;
   path: string;
+  y: number;
+  height: number;
+  /** It follows a step that finishes the run. */
+  unused?: boolean;
   /** A run has taken it once it has reached this pointer, and left that one. */
   reached: string;
   left?: string;
@@ -41,6 +45,12 @@ function elbow(fromX: number, fromY: number, acrossY: number, toX: number, toY: 
   const turn = Math.sign(toX - fromX) * radius;
   const first = `V${acrossY - radius}q0 ${radius} ${turn} ${radius}`;
   return `M${fromX} ${fromY}${first}H${toX - turn}q${turn} 0 ${turn} ${radius}V${toY}`;
+}
+
+function finishes(step: Step | undefined): boolean {
+  if (!step || !["If", "Try", "JudgedRoute", "ValueRoute"].includes(step.form ?? ""))
+    return step?.form === "Stop";
+  return step.lanes.every((lane) => lane.steps.some(finishes));
 }
 
 export function layOut(outline: Outline, isFolded: (step: Step) => boolean): Layout {
@@ -65,7 +75,15 @@ export function layOut(outline: Outline, isFolded: (step: Step) => boolean): Lay
       const left = step ? undefined : lane.steps.at(-1)?.pointer;
       const id = step?.id ?? `${lane.id}:end`;
       layout.slots.push({ lane, index, x, y: y + GAP / 2 });
-      layout.wires.push({ id, path: `M${x} ${y}v${GAP}`, reached: step?.pointer ?? lane.pointer, left });
+      layout.wires.push({
+        id,
+        path: `M${x} ${y}v${GAP}`,
+        y,
+        height: GAP,
+        unused: finishes(lane.steps[index - 1]),
+        reached: step?.pointer ?? lane.pointer,
+        left,
+      });
       y = step ? placeStep(step, x, y + GAP) : y + GAP;
     }
     return y;
@@ -92,7 +110,13 @@ export function layOut(outline: Outline, isFolded: (step: Step) => boolean): Lay
       if (forks) {
         layout.names.push({ lane, x: middle, y: laneTop - NAME_HEIGHT / 2 });
         const path = elbow(x, under, under + FORK - 6, middle, laneTop);
-        layout.wires.push({ id: `${lane.id}:fork`, path, reached: lane.pointer });
+        layout.wires.push({
+          id: `${lane.id}:fork`,
+          path,
+          y: under,
+          height: laneTop - under,
+          reached: lane.pointer,
+        });
       }
       return { lane, middle, y: placeLane(lane, middle, laneTop) };
     });
@@ -103,6 +127,9 @@ export function layOut(outline: Outline, isFolded: (step: Step) => boolean): Lay
       layout.wires.push({
         id: `${lane.id}:join`,
         path,
+        y,
+        height: bottom - y,
+        unused: finishes(lane.steps.at(-1)),
         reached: lane.pointer,
         left: lane.steps.at(-1)?.pointer,
       });

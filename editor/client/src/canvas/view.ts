@@ -25,6 +25,7 @@ export interface View {
   pinned: ReadonlySet<string>;
   /** A new object each time that a card should come into view. */
   reveal?: { id: string; focus: boolean };
+  movedByHand?: boolean;
   drag?: { x: number; y: number; slot?: string };
 }
 

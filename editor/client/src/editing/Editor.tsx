@@ -7,6 +7,7 @@ import { Inspector } from "../inspector/Inspector";
 import { TestPanel } from "../testing/TestPanel";
 import { IconButton } from "../ui/controls";
 import { Dialog } from "../ui/Dialog";
+import { Fallback } from "../ui/Fallback";
 import { moveTo, openPalette } from "./commands";
 import { JsonDialog } from "./JsonDialog";
 import { SHORTCUTS } from "./keys";
@@ -77,7 +78,9 @@ function SidePanel() {
         <h2>{title}</h2>
         <IconButton icon={X} label="Close" onClick={() => useEditor.setState({ panel: undefined })} />
       </header>
-      <div className="ed-side-body">{panel === "test" ? <TestPanel /> : <Problems />}</div>
+      <div className="ed-side-body">
+        <Fallback key={panel}>{panel === "test" ? <TestPanel /> : <Problems />}</Fallback>
+      </div>
     </aside>
   );
 }

@@ -11,6 +11,7 @@ import { Checkbox, Checkboxes, NumberInput, Select, TextArea, TextInput } from "
 import type { Control, Option } from "../ui/controls";
 import { LazyCode } from "../ui/LazyCode";
 import { ChipText } from "./ChipText";
+import { DurationInput } from "./DurationInput";
 import { TextList } from "./FieldList";
 import { Inspected } from "./Fields";
 import { FormulaInput } from "./FormulaInput";
@@ -28,6 +29,9 @@ interface Props extends Control {
   required: boolean;
 }
 
+export const isDuration = (name: string, value: Maybe) =>
+  /^(due|timeout)_s$/.test(name) && typeof value !== "string";
+
 const inWords = (word: string) => word.charAt(0).toUpperCase() + word.slice(1).replaceAll("_", " ");
 const named = (names: string[]): Option[] => names.map((name) => [name, name]);
 
@@ -42,6 +46,7 @@ function Queue({ label, value, onChange }: Control) {
     <>
       <ChipText label={label} text={asText(value)} placeholder="The default queue" onChange={onChange} />
       <div className="ed-chips">
+        <span className="ed-hint">Queues:</span>
         {queues.map((queue) => (
           <button key={queue} type="button" className="ed-add" onClick={() => onChange(queue)}>
             {queue}
@@ -173,6 +178,7 @@ export function FieldControl(props: Props) {
   const control = { label, value, onChange };
   const special = step && controlByName(props, step);
   if (special) return special;
+  if (isDuration(name, value)) return <DurationInput {...control} live={field["x-role"] === "value"} />;
   if (name === "on_timeout") return <Overdue {...props} />;
   const isNumeric = [field, ...(field.anyOf ?? [])].some(
     ({ type }) => type === "number" || type === "integer",

@@ -8,11 +8,11 @@ import { edit, editAt, useEditor } from "../editing/store";
 import { isWithin, valueAt, withValueAt } from "../json/pointer";
 import { asObject, keysOf } from "../json/values";
 import type { Maybe } from "../json/values";
-import { DEFINITIONS, fieldsOf, referenceOf } from "../language/definitions";
+import { DEFINITIONS, fieldsOf, referenceOf, titleOf } from "../language/definitions";
 import type { Definition, Form } from "../language/definitions";
 import { AddButton, RemoveButton } from "../ui/controls";
 import { ConditionEditor } from "./ConditionEditor";
-import { FieldControl } from "./FieldControl";
+import { FieldControl, isDuration } from "./FieldControl";
 import { ScopeContext, useScope, useScopeAt } from "./values";
 
 /** The step being inspected, if any, and its findings by their pointer in the document. */
@@ -85,7 +85,8 @@ export function Field({ form, name, owner }: FieldProps) {
   const inner = referenceOf(field);
   const isGroup = inner && inner !== "Predicate" && inner !== "Document";
   const isOpenGroup = isGroup && (value !== undefined || inner === "Review");
-  const label = field.title ?? name;
+  const title = field.title ?? titleOf(inner);
+  const label = isDuration(name, value) ? title.replace(" (seconds)", "") : title;
   const inChild = (pointer: string) =>
     !!isOpenGroup && shownFields(inner).some(([child]) => isWithin(pointer, `${at}/${child}`));
   const findings = useContext(Inspected).findings.filter(

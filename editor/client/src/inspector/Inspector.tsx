@@ -18,6 +18,7 @@ import { DEFINITIONS, fieldsOf, titleOf } from "../language/definitions";
 import { counted } from "../language/wording";
 import { StepTrial } from "../testing/StepTrial";
 import { IconButton, RemoveButton, TextArea, TextInput } from "../ui/controls";
+import { Fallback } from "../ui/Fallback";
 import { ValueView } from "../ui/ValueView";
 import { FieldList, TypeSelect } from "./FieldList";
 import { Field, Fields, Inspected, Messages, Scoped, shownFields } from "./Fields";
@@ -254,7 +255,7 @@ export function Inspector() {
   else if (selected[0] === END) page = <EndPage />;
   return (
     <aside className="ed-side ed-inspector" aria-label="Inspector" ref={ref}>
-      {page}
+      <Fallback key={selected.join()}>{page}</Fallback>
     </aside>
   );
 }

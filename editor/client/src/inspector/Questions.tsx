@@ -11,7 +11,7 @@ import {
 } from "../json/values";
 import type { JsonObject, Maybe } from "../json/values";
 import { nameFrom } from "../language/paths";
-import { AddButton, NameInput, RemoveButton, Select, TextArea, TextInput } from "../ui/controls";
+import { AddButton, NameInput, RemoveButton, Select, TextArea } from "../ui/controls";
 import type { Option } from "../ui/controls";
 import { TextList, fieldEdits } from "./FieldList";
 import type { SchemaProps } from "./FieldList";
@@ -31,7 +31,8 @@ function Answers({ schema: question, onChange }: Omit<SchemaProps, "label">) {
   const withCriteria = (changed: JsonObject, to = question) =>
     withField(to, "criteria", keysOf(changed).length ? changed : undefined);
   const meaning = (option: string, label: string) => (
-    <TextInput
+    <TextArea
+      rows={1}
       label={label}
       placeholder={`${label} (optional)`}
       value={criteria[option]}
@@ -65,7 +66,7 @@ function Answers({ schema: question, onChange }: Omit<SchemaProps, "label">) {
   return (
     <>
       {options.map((option, index) => (
-        <div className="ed-row" key={index}>
+        <div className="ed-row ed-named" key={index}>
           <NameInput
             label={`Choice ${index + 1}`}
             name={option}

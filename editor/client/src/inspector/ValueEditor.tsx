@@ -215,7 +215,8 @@ function Plain({ type, ...props }: Props & { type?: string }) {
     case "null":
       return null;
   }
-  const placeholder = type === "date" ? "2026-01-31" : undefined;
+  const placeholder =
+    asText(asList(asObject(props.schema).examples)[0]) || (type === "date" ? "2026-01-31" : undefined);
   if (live)
     return (
       <ChipText

@@ -21,6 +21,7 @@ export function pathInWords(path: string): string {
     .replace(/\$answers\b/, ".details")
     .replace(/\$verify\b/, ".double-check")
     .replace(/^\$run\b/, "run")
+    .replace(/\.(\d+)(?=\.|$)/g, (_, index) => `.item ${Number(index) + 1}`)
     .replaceAll(".", " › ");
 }
 

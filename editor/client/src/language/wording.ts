@@ -89,17 +89,19 @@ export function conditionInWords(written: Maybe, nested = false): string {
   }
 }
 
+export const TIME_UNITS: [seconds: number, name: string][] = [
+  [1, "second"],
+  [60, "minute"],
+  [3600, "hour"],
+  [86400, "day"],
+];
+
+export const largestUnitOf = (seconds: number) =>
+  TIME_UNITS.findLast(([length]) => seconds >= length && seconds % length === 0) ?? TIME_UNITS[0]!;
+
 function durationInWords(seconds: number): string {
-  const units = [
-    ["day", 86400],
-    ["hour", 3600],
-    ["minute", 60],
-  ] as const;
-  const [unit, length] = units.find(([, length]) => seconds >= length && seconds % length === 0) ?? [
-    "second",
-    1,
-  ];
-  return counted(seconds / length, unit);
+  const [length, name] = largestUnitOf(seconds);
+  return counted(seconds / length, name);
 }
 
 export function stepInWords(node: JsonObject, schemas: JsonObject): string {
