@@ -16,7 +16,6 @@ from agentrun_web.pages.requests import SignedInRequest
 from agentrun_web.refusals import Invalid, NotFound
 from agentrun_web.workflows.drafts import empty_document, read_draft
 from agentrun_web.workflows.models import Workflow
-from agentrun_web.workflows.outline import steps_of
 from agentrun_web.workflows.versions import find_workflow, latest_number
 from editor.endpoints import draft_json
 from editor.plumbing import uploaded_document
@@ -51,8 +50,7 @@ def new_workflow(request: SignedInRequest) -> HttpResponse:
             return redirect("editor", _begin(request).slug)
         except Invalid as refusal:
             problem = refusal.message
-    examples = [(example, len(steps_of(example.document))) for example in EXAMPLES]
-    context = {"examples": examples, "problem": problem}
+    context = {"examples": EXAMPLES, "problem": problem}
     return render(request, "editor/new.html", context, status=422 if problem else 200)
 
 

@@ -179,7 +179,7 @@ def test_a_dropped_socket_misses_and_repeats_no_event(open_page, server, api):
     page = open_page(server, "builder", "/healthz")
     page.add_init_script(
         """window.seqs = [];
-        document.addEventListener("run-events", ({detail}) => seqs.push(...detail.map((e) => e.seq)));
+        document.addEventListener("run-events", (e) => seqs.push(...e.detail.map((x) => x.seq)));
         window.WebSocket = class extends WebSocket {
             constructor(url) { super(url); if (url.includes("/runs/")) window.socket = this }
         }"""

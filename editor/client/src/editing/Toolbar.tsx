@@ -1,10 +1,11 @@
 import { Braces, FlaskConical, History, Keyboard, Redo2, Search, Undo2 } from "lucide-react";
+import type { MouseEvent } from "react";
 import { counted } from "../language/wording";
 import { IconButton } from "../ui/controls";
 import { useChecks } from "./checking";
-import { keepMine, takeTheirs, useSaving } from "./saving";
+import { keepMine, save, takeTheirs, useSaving } from "./saving";
 import { page } from "./server";
-import { redo, undo, useEditor } from "./store";
+import { redo, tell, undo, useEditor } from "./store";
 
 const SAVE_WORDS = {
   saved: "Saved",
@@ -14,6 +15,26 @@ const SAVE_WORDS = {
   conflict: "Not saved",
 };
 const HISTORY = `/workflows/${page.slug}/history/`;
+
+const EVALUATIONS = [
+  ["cases", "Test cases"],
+  ["backtest", "Backtest"],
+  ["thresholds", "Thresholds"],
+];
+
+/** The page that a link leads to reads the draft from the server. */
+async function saveFirst(event: MouseEvent<HTMLAnchorElement>) {
+  if (event.ctrlKey || event.metaKey || event.shiftKey) return void save();
+  const { href } = event.currentTarget;
+  event.preventDefault();
+  await save();
+  if (useSaving.getState().state === "saved") location.assign(href);
+  else
+    tell("The draft is not saved yet, so that page would show an older one.", {
+      label: "Go anyway",
+      run: () => location.assign(href),
+    });
+}
 
 function ProblemCount() {
   const { findings, checked } = useChecks();
@@ -59,9 +80,24 @@ export function Toolbar() {
       <IconButton icon={Search} label="Find a step" onClick={open("find")} />
       <IconButton icon={Braces} label="Show as JSON" onClick={open("json")} />
       <IconButton icon={Keyboard} label="Keyboard shortcuts" onClick={open("keys")} />
-      <a className="button quiet small" href={HISTORY}>
+      <a className="button quiet small" href={HISTORY} onClick={saveFirst}>
         <History size={15} aria-hidden /> Versions
       </a>
+      <details className="menu">
+        <summary className="button quiet small">Evaluate ▾</summary>
+        <div>
+          {EVALUATIONS.map(([path, title]) => (
+            <a
+              key={path}
+              className="button quiet"
+              href={`/workflows/${page.slug}/${path}/`}
+              onClick={saveFirst}
+            >
+              {title}
+            </a>
+          ))}
+        </div>
+      </details>
       <ProblemCount />
       <button
         type="button"
