@@ -55,7 +55,7 @@ def body_of(request: SignedInRequest, model: type[B]) -> B:
         raise Invalid(issue("".join(place), message) for place, message in misfits) from None
 
 
-def uploaded_document(upload: UploadedFile | None) -> JsonObject:
+def uploaded_document(upload: "UploadedFile[bytes] | None") -> JsonObject:
     if upload is None:
         raise invalid("", "Choose a file to import.")
     if (upload.size or 0) > _LARGEST_IMPORT_MB * 2**20:

@@ -46,7 +46,9 @@ def find_version(workflow: Workflow, number: int | None = None) -> Version:
     """That published version, or else the latest. Its text is loaded only when it is read."""
     versions = workflow.versions.defer("text")
     wanted = (
-        versions.filter(pk=workflow.latest_id) if number is None else versions.filter(number=number)
+        versions.filter(pk=workflow.latest_id or 0)
+        if number is None
+        else versions.filter(number=number)
     )
     version = wanted.first()
     if version is None:

@@ -148,6 +148,13 @@ def test_a_child_workflow_says_when_it_has_a_newer_version(open_page, server, ap
     editor.publish(2)
     assert api.start(editor.slug)["output"] == {"said": "new"}
 
+    editor.inspector.get_by_text("The input and result of this copy").click()
+    editor.add_field("tone", within=editor.field("Input fields"))
+    editor.type("tone", "warm")
+    editor.pick("Result", "tone")
+    editor.publish(3)
+    assert api.start(editor.slug)["output"] == {"said": "warm"}
+
 
 def test_code_and_json_fetch_their_editor_on_demand(open_page, server, api):
     editor = Editor.open(open_page, server, api.publish(flow(put("a", 1))))

@@ -13,7 +13,7 @@ import { LazyCode } from "../ui/LazyCode";
 import { ChipText } from "./ChipText";
 import { DurationInput } from "./DurationInput";
 import { TextList } from "./FieldList";
-import { Inspected } from "./Fields";
+import { Field, Inspected, Scoped } from "./Fields";
 import { FormulaInput } from "./FormulaInput";
 import { PathButton, PathList } from "./pickers";
 import { SchemaField } from "./SchemaField";
@@ -115,6 +115,17 @@ function Arguments({ step, ...control }: Control & { step: Step }) {
   return <Members {...control} live schema={schema} />;
 }
 
+const ChildEnds = ({ home }: { home: string }) => (
+  <details className="ed-more">
+    <summary>The input and result of this copy</summary>
+    <Scoped at={`${home}/output`}>
+      <Field form="Input" name="schemaId" owner={`${home}/input`} />
+      <Field form="Output" name="path" owner={`${home}/output`} />
+      <Field form="Output" name="schemaId" owner={`${home}/output`} />
+    </Scoped>
+  </details>
+);
+
 function KeptBy({ step, ...control }: Control & { step: Step }) {
   const questions = entriesOf(asObject(useSchemas()[asText(step.node.out)]).properties);
   const options = questions.flatMap(([id, question]): Option[] => [
@@ -149,7 +160,13 @@ function controlByName({ form, name, field, label, value, onChange }: Props, ste
   if (name === "queue") return <Queue {...control} />;
   if (name === "sopSection") return <Sections {...control} />;
   if (name === "branches") return <Branches step={step} />;
-  if (referenceOf(field) === "Document") return <ChildWorkflow step={step} />;
+  if (referenceOf(field) === "Document")
+    return (
+      <>
+        <ChildWorkflow step={step} />
+        <ChildEnds home={`${step.pointer}/workflow`} />
+      </>
+    );
   if (name === "args" || (name === "input" && form === "Workflow"))
     return <Arguments {...control} step={step} />;
   if (form === "Keep" && name === "path") return <KeptBy {...control} step={step} />;

@@ -4,6 +4,7 @@ import { homeOf, outlineOf, stepAround } from "../document/outline";
 import { useChecks } from "../editing/checking";
 import { ask } from "../editing/server";
 import { currentDocument, useEditor } from "../editing/store";
+import { isWithin } from "../json/pointer";
 import { asObject, objectFrom } from "../json/values";
 import type { JsonObject } from "../json/values";
 import { exampleOf } from "../language/schemas";
@@ -65,6 +66,7 @@ export function useScopeAt(pointer: string): Scope {
     const samples = stateAt(outline, step, examples, input, (one) =>
       writesOf(one, pins.get(one.id), latest.get(one.id)),
     );
-    return { values, ...samples, home: step?.home ?? "" };
+    const child = step?.form === "Workflow" && `${step.pointer}/workflow`;
+    return { values, ...samples, home: child && isWithin(pointer, child) ? child : (step?.home ?? "") };
   }, [pointer, values, pins, input, seen]);
 }
