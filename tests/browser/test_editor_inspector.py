@@ -162,16 +162,21 @@ def test_code_and_json_fetch_their_editor_on_demand(open_page, server, api):
         "() => performance.getEntriesByType('resource').some((one) => /codemirror/.test(one.name))"
     )
     assert not editor.page.evaluate(fetched)
+
+    def type_over(within, text):
+        within.locator(".cm-content").press("Control+a")
+        editor.page.keyboard.insert_text(text)
+
     editor.add("Run JavaScript")
-    editor.inspector.locator(".cm-content").fill("(state) => 6 * 7")
+    type_over(editor.inspector, "(state) => 6 * 7")
     assert editor.saved()["root"]["steps"][0]["code"] == "(state) => 6 * 7"
     assert editor.page.evaluate(fetched)
 
     editor.button("Show as JSON").click()
-    text = editor.page.get_by_role("dialog").locator(".cm-content")
-    text.fill("{")
+    dialog = editor.page.get_by_role("dialog")
+    type_over(dialog, "{")
     expect(editor.page.get_by_role("alert")).to_contain_text("Not applied yet")
-    text.fill(json.dumps(flow(put("typed", 1))))
+    type_over(dialog, json.dumps(flow(put("typed", 1))))
     editor.button("Done").click()
     assert editor.labels() == ["typed"]
 

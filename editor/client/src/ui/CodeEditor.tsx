@@ -30,6 +30,15 @@ const THEME = EditorView.theme({
   ".cm-gutters": { background: "var(--surface-2)", color: "var(--muted)", border: "none" },
 });
 
+// Left to replace a selection, Chromium would carry its colour over in an inline style, which is forbidden.
+const REPLACING = EditorView.domEventHandlers({
+  beforeinput({ inputType, data }, view) {
+    if (inputType !== "insertText" || data === null || view.state.selection.main.empty) return false;
+    view.dispatch(view.state.replaceSelection(data), { userEvent: "input.type", scrollIntoView: true });
+    return true;
+  },
+});
+
 export default function CodeEditor({ label, language, text, onChange }: CodeProps) {
   const host = useRef<HTMLDivElement>(null);
   const editor = useRef<EditorView>(null);
@@ -41,7 +50,15 @@ export default function CodeEditor({ label, language, text, onChange }: CodeProp
     const root =
       host.current!.shadowRoot ?? host.current!.attachShadow({ mode: "open", delegatesFocus: true });
     const extensions = [
-      [lineNumbers(), history(), indentOnInput(), bracketMatching(), EditorView.lineWrapping, THEME],
+      [
+        lineNumbers(),
+        history(),
+        indentOnInput(),
+        bracketMatching(),
+        EditorView.lineWrapping,
+        THEME,
+        REPLACING,
+      ],
       language === "json" ? json() : javascript(),
       syntaxHighlighting(COLOURS),
       keymap.of([...defaultKeymap, ...historyKeymap]),
