@@ -10,7 +10,10 @@ from agentrun_web.accounts.models import Token, User
 from agentrun_web.audit import log
 from agentrun_web.refusals import NotFound
 from agentrun_web.storage import hub
+from agentrun_web.storage.statements import Lookup
 from agentrun_web.storage.writer import write
+
+_BY_DIGEST = Lookup(lambda key: Token.objects.select_related("user").filter(digest=key))
 
 
 def create_token(
@@ -54,9 +57,8 @@ def revoke_token(token_id: int, *, by: User) -> Token:
 
 
 def user_of_token(secret: str) -> User | None:
-    tokens = Token.objects.select_related("user").filter(digest=digest(secret))
-    for token in tokens:
-        if token.user.is_active and not token.expired:
-            token.user.limited_by = token if token.only_workflows else None
-            return token.user
-    return None
+    token = _BY_DIGEST.first(digest(secret))
+    if token is None or token.expired or not token.user.is_active:
+        return None
+    token.user.limited_by = token if token.only_workflows else None
+    return token.user

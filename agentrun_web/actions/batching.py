@@ -14,12 +14,12 @@ from agentrun_web.refusals import Conflict, Invalid, invalid
 from agentrun_web.reviews.models import Review
 from agentrun_web.reviews.opening import withdraw
 from agentrun_web.runs import references
-from agentrun_web.runs.batches import inserting
 from agentrun_web.runs.creating import creating_runs
 from agentrun_web.runs.idempotency import made_before
 from agentrun_web.runs.models import UNFINISHED, Run
 from agentrun_web.runs.wakeups import stop_all
 from agentrun_web.storage.digests import digest_of
+from agentrun_web.storage.statements import inserting
 from agentrun_web.storage.writer import write
 from agentrun_web.triggers.batches import find_batch, runs_of
 from agentrun_web.triggers.fields import input_schema

@@ -11,7 +11,7 @@ from agentrun_web.adapters import sandbox
 from agentrun_web.adapters.fixtures import Fixtures
 from agentrun_web.adapters.shell import run_shell
 from agentrun_web.interpreter import walk
-from agentrun_web.interpreter.deadlines import within_deadline
+from agentrun_web.interpreter.deadlines import abandonable, within_deadline
 from agentrun_web.interpreter.host import Escalated, Rejected
 from agentrun_web.interpreter.program import Program
 from agentrun_web.interpreter.requests import (
@@ -134,7 +134,9 @@ class LocalHost:
         elif isinstance(request.node, nodes.ExecutorCall):
             adapter = sandbox.run_executor
         self.emit("effect.started", request.place, {"attempt": request.attempt})
-        return await _answer(within_deadline(request.deadline_s, (adapter or run_shell)(request)))
+        return await _answer(
+            within_deadline(request.deadline_s, abandonable((adapter or run_shell)(request)))
+        )
 
     async def run_node(self, request: NodeRequest) -> Json:
         assert self.node

@@ -13,7 +13,7 @@ from agentrun_web.language.codec import JsonObject
 from agentrun_web.runs.events import events_of
 from agentrun_web.runs.filters import Filters
 from agentrun_web.runs.models import Run
-from agentrun_web.runs.reading import ends_of, find_run, once_settled, visible_runs
+from agentrun_web.runs.reading import ends_of, find_run, settled_as, visible_runs
 from agentrun_web.storage.pool import on_pool
 
 router = Router()
@@ -78,7 +78,7 @@ def cancel(request: ApiRequest, run_id: str) -> Status[JsonObject]:
 
 
 async def _once_settled(run_id: str, user: User, wait: float) -> JsonObject:
-    return (await on_pool(described, [await once_settled(run_id, wait, by=user)]))[0]
+    return await settled_as(lambda run: described([run])[0], run_id, wait, by=user)
 
 
 def described(runs: Sequence[Run]) -> list[JsonObject]:

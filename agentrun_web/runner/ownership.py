@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from django.conf import settings
-from django.db.models import Exists, F, OuterRef, QuerySet, Subquery
+from django.db.models import F, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
@@ -17,6 +17,7 @@ from agentrun_web.runs.events import Event
 from agentrun_web.runs.models import EventRow, Run, Status, Wakeup
 from agentrun_web.storage import hub
 from agentrun_web.storage.ids import THIS_PROCESS
+from agentrun_web.storage.statements import updating
 from agentrun_web.storage.writer import write
 from agentrun_web.triggers import outbox
 from agentrun_web.workflows.versions import program_of
@@ -24,6 +25,7 @@ from agentrun_web.workflows.versions import program_of
 SUSPECT_AFTER = 3
 MOST_CRASHES = 6
 _PROGRESS = ("node.end", "effect.answered", "judge.answered", "turn.answered", "run.waiting")
+_WITH_NO_NEWS = "id = %s AND NOT EXISTS (SELECT 1 FROM runs_wakeup WHERE run_id = runs_run.id)"
 _CLAIMED = ("is_test", "reference", "payload_key", "epoch", "stopping", "crashes")
 
 
@@ -54,7 +56,7 @@ def load_claims(runs: list[Run]) -> list[Claim]:
         catalog.load()
     ids = [run.pk for run in runs]
     past, wakeups = defaultdict(list), defaultdict(list)
-    for event in events.load(EventRow.objects.filter(run_id__in=ids).order_by("run_id", "seq")):
+    for event in events.events_of_all(ids):
         past[event.run_id].append(event)
     for wakeup in wakeups_of(*ids):
         wakeups[wakeup.run_id].append(wakeup)
@@ -100,7 +102,7 @@ def wake_overdue_runs() -> None:
 
 def park(run_id: str, wake_at: float | None) -> bool:
     at = None if wake_at is None else datetime.fromtimestamp(wake_at, UTC)
-    return _hand_back(run_id, status=Status.WAITING, wake_at=at)
+    return _hand_back(run_id, status=Status.WAITING.value, wake_at=at)
 
 
 def finish(run_id: str, ending: JsonObject, final_seq: int, words: str) -> bool:
@@ -121,8 +123,7 @@ def finish(run_id: str, ending: JsonObject, final_seq: int, words: str) -> bool:
 
 def _hand_back(run_id: str, **changes: object) -> bool:
     """Fails if news for the run has arrived since its owner last looked."""
-    unread = Wakeup.objects.filter(run_id=OuterRef("pk"))
-    handed_back = Run.objects.filter(~Exists(unread), pk=run_id).update(crashes=0, **changes)
+    handed_back = updating(Run, _WITH_NO_NEWS, run_id, crashes=0, **changes)
     if handed_back:
         hub.announce(hub.run_status(run_id))
     return bool(handed_back)

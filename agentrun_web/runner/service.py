@@ -1,6 +1,7 @@
 """Executes runs in this process, on a thread and event loop apart from the web server's."""
 
 import asyncio
+import gc
 import logging
 import threading
 from collections.abc import Awaitable, Callable, Coroutine
@@ -57,6 +58,9 @@ class Runner:
             presence.join()
         else:  # this is the only runner, so whatever is marked as running was cut off
             writer.write(partial(ownership.recover, Run.objects.filter(status=Status.RUNNING)))
+        # Each full collection would otherwise go through all of Django, and stop every run for it.
+        gc.freeze()
+        gc.set_threshold(20_000, 20, 20)
         self._thread.start()
 
     def stop(self) -> None:

@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterable, Sequence
 from agentrun_web.interpreter.requests import Place
 from agentrun_web.language.codec import JsonObject
 from agentrun_web.runs import search
-from agentrun_web.runs.batches import Rows, insert, inserting
+from agentrun_web.runs.batches import Rows, insert
 from agentrun_web.runs.events import Event
 from agentrun_web.runs.idempotency import made_before
 from agentrun_web.runs.journal import THE_RUN, Head
 from agentrun_web.runs.models import Run, SearchText
 from agentrun_web.runs.references import hold_references
 from agentrun_web.storage import hub
+from agentrun_web.storage.statements import inserting
 from agentrun_web.storage.writer import write
 
 
@@ -30,7 +31,7 @@ def create_run(
     """
     rows = Rows()
     head = _begin(run, start, rows)
-    words = _words(run, start)
+    insert_words = inserting([SearchText(run_id=run.pk, text=_words(run, start))])
     for event in reused:
         head.seal(rows, event.type, Place(event.label, event.path), event.detail, event.request)
 
@@ -39,11 +40,12 @@ def create_run(
             return earlier
         if run.version.pk is None:
             run.version.save()
-        run.save(force_insert=True)
+            run.version_id = run.version.pk
+        inserting([run])()
         if run.reference_key:
             hold_references([run])
         insert(rows)
-        search.index_input(run.pk, words)
+        insert_words()
         if along_with:
             along_with()
         hub.announce(hub.QUEUED_RUNS)

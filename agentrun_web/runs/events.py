@@ -1,9 +1,10 @@
 """Reading journals."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
+from itertools import chain
 
 from django.db.models import QuerySet
 
@@ -11,9 +12,12 @@ from agentrun_web.language import codec
 from agentrun_web.language.codec import Json, JsonObject
 from agentrun_web.runs.models import EventRow, Part
 from agentrun_web.runs.payloads import Stored, join
+from agentrun_web.storage.statements import Row, execute, marks
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
-_COLUMNS = ("run_id", "seq", "at_us", "type", "label", "path", "request", "digest", "hash")
+_HEADER = ("run_id", "seq", "at_us", "type", "label", "path", "request", "digest", "hash")
+_COLUMNS = (*_HEADER, "parts", "payload")
+_LAST_SEQ = 2**31
 _PARTS_PER_QUERY = 500
 
 
@@ -89,18 +93,47 @@ class Event:
 
 def load(rows: QuerySet[EventRow]) -> list[Event]:
     """The events that a query finds, with their large values."""
+    return _events(rows.values_list(*_COLUMNS))
+
+
+def _events(rows: Iterable[Row]) -> list[Event]:
     parts = Parts()
-    events = [
-        Event(*row[:-2], Stored(*row[-2:]), parts)  # type: ignore[call-arg]
-        for row in rows.values_list(*_COLUMNS, "parts", "payload")
-    ]
+    events = [Event(*row[:-2], Stored(*row[-2:]), parts) for row in rows]  # type: ignore[call-arg]
     parts.fetch((event.run_id, event.stored) for event in events)
     return events
 
 
+def _where(condition: str, *values: object) -> list[Event]:
+    return _events(
+        execute(
+            f"SELECT {', '.join(_COLUMNS)} FROM runs_event WHERE {condition}", values
+        ).fetchall()
+    )
+
+
 def events_of(run_id: str, *, after: int = 0, limit: int | None = None) -> list[Event]:
-    return load(EventRow.objects.filter(run_id=run_id, seq__gt=after).order_by("seq")[:limit])
+    after = min(max(after, 0), _LAST_SEQ)
+    return _where(
+        "run_id = %s AND seq > %s AND seq <= %s ORDER BY seq",
+        run_id,
+        after,
+        after + (limit or _LAST_SEQ),
+    )
+
+
+def events_of_all(run_ids: Sequence[str]) -> list[Event]:
+    return (
+        _where(f"run_id IN ({marks(len(run_ids))}) ORDER BY run_id, seq", *run_ids)
+        if run_ids
+        else []
+    )
+
+
+def events_at(keys: Sequence[tuple[str, int]]) -> list[Event]:
+    """Each key is a run's id and a `seq`."""
+    condition = " OR ".join(["(run_id = %s AND seq = %s)"] * len(keys))
+    return _where(condition, *chain.from_iterable(keys)) if keys else []
 
 
 def event_at(run_id: str, seq: int) -> Event:
-    return load(EventRow.objects.filter(run_id=run_id, seq=seq))[0]
+    return events_at([(run_id, seq)])[0]

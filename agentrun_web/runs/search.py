@@ -3,13 +3,13 @@
 import unicodedata
 from collections.abc import Iterator
 
-from django.db.models import Exists, OuterRef, Q, QuerySet, Value
-from django.db.models.functions import Concat
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from agentrun_web.language.codec import Json
 from agentrun_web.language.files import is_file
 from agentrun_web.runs import word_index
 from agentrun_web.runs.models import Run, SearchText
+from agentrun_web.storage.statements import execute
 
 SEARCHED_CHARACTERS = 100_000
 _TITLE_CHARACTERS = 140
@@ -25,12 +25,8 @@ def searchable(value: Json) -> str:
     return _fold(_leading_text(value, "\n", SEARCHED_CHARACTERS))
 
 
-def index_input(run_id: str, text: str) -> None:
-    SearchText.objects.create(run_id=run_id, text=text)
-
-
 def index_output(run_id: str, text: str) -> None:
-    SearchText.objects.filter(run_id=run_id).update(text=Concat("text", Value("\n" + text)))
+    execute("UPDATE runs_searchtext SET text = text || %s WHERE run_id = %s", ["\n" + text, run_id])
 
 
 def words_of(query: str) -> list[str]:

@@ -4,9 +4,9 @@ from django.db.models import Q, QuerySet
 
 from agentrun_web.language import codec
 from agentrun_web.language.codec import JsonObject
-from agentrun_web.runs.batches import inserting
 from agentrun_web.runs.models import UNFINISHED, Run, Status, Wakeup
 from agentrun_web.storage import hub
+from agentrun_web.storage.statements import inserting
 
 _RUNS_PER_QUERY = 900
 

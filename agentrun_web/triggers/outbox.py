@@ -1,12 +1,10 @@
 """A callback is stored with the change that causes it, so neither can happen without the other."""
 
-from django.db import connection
-
 from agentrun_web.language import codec
 from agentrun_web.language.codec import Json
+from agentrun_web.storage.statements import execute
 from agentrun_web.triggers.models import Message, Occasion
 
-# Every run's end asks this, and the ORM takes longer to build the query than to answer it.
 _RECEIVERS = """
     SELECT callback.receiver_id FROM triggers_callback callback
     JOIN runs_run run ON run.workflow_id = callback.workflow_id
@@ -25,10 +23,7 @@ def review_opened(run_id: str, review: dict[str, Json]) -> None:
 
 
 def _call_back(run_id: str, occasion: Occasion, facts: dict[str, Json]) -> None:
-    with connection.cursor() as cursor:
-        cursor.execute(_RECEIVERS, [run_id, occasion.value])
-        receivers = cursor.fetchall()
-    for (receiver_id,) in receivers:
+    for (receiver_id,) in execute(_RECEIVERS, [run_id, occasion.value]).fetchall():
         text = codec.encode(facts).decode()
         Message.objects.create(
             receiver_id=receiver_id, run_id=run_id, occasion=occasion, facts=text

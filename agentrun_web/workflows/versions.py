@@ -12,12 +12,17 @@ from agentrun_web.language import codec
 from agentrun_web.language.codec import Json
 from agentrun_web.language.document import parse_document
 from agentrun_web.refusals import Conflict, NotFound
+from agentrun_web.storage.statements import Lookup
 from agentrun_web.workflows.models import Version, Workflow
+
+_BY_SLUG = Lookup(
+    lambda slug: Workflow.objects.filter(slug=slug).select_related("latest").defer("latest__text")
+)
 
 
 def find_workflow(slug: str, *, by: User) -> Workflow:
     require(by, Right.READ_RUNS)
-    return _named(slug, Workflow.objects.all())
+    return _named(slug)
 
 
 def startable_workflows(user: User) -> QuerySet[Workflow]:
@@ -27,12 +32,13 @@ def startable_workflows(user: User) -> QuerySet[Workflow]:
 
 
 def find_startable(slug: str, *, by: User) -> Workflow:
-    return _named(slug, startable_workflows(by))
+    require(by, Right.START)
+    return _named(slug, by.limited_by and by.limited_by.only_workflows)
 
 
-def _named(slug: str, among: QuerySet[Workflow]) -> Workflow:
-    workflow = among.filter(slug=slug).first()
-    if workflow is None:
+def _named(slug: str, among: list[int] | None = None) -> Workflow:
+    workflow = _BY_SLUG.first(slug)
+    if workflow is None or (among is not None and workflow.pk not in among):
         raise NotFound(f'There is no workflow "{slug}".')
     return workflow
 
@@ -44,13 +50,9 @@ def require_in_use(workflow: Workflow) -> None:
 
 def find_version(workflow: Workflow, number: int | None = None) -> Version:
     """That published version, or else the latest. Its text is loaded only when it is read."""
-    versions = workflow.versions.defer("text")
-    wanted = (
-        versions.filter(pk=workflow.latest_id or 0)
-        if number is None
-        else versions.filter(number=number)
-    )
-    version = wanted.first()
+    version = workflow.latest
+    if number is not None and (version is None or version.number != number):
+        version = workflow.versions.defer("text").filter(number=number).first()
     if version is None:
         which = "published version yet" if number is None else f"version {number}"
         raise NotFound(f'The workflow "{workflow.slug}" has no {which}.')

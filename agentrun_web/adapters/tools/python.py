@@ -18,6 +18,7 @@ from agentrun_web.language.failures import Failure
 TOOLS = "agentrun_web.tools"
 AGENTS = "agentrun_web.agents"
 _KEY_PARAMETER = "idempotency_key"
+_loaded: set[str] = set()
 
 
 def installed(group: str) -> list[str]:
@@ -51,6 +52,9 @@ class PythonTool:
     function: Callable[..., Any]
     arguments: type[BaseModel]
     result: TypeAdapter[Any]
+    parameters: dict[str, str]
+    """By field of `arguments`."""
+    takes_key: bool
 
     def describe(self) -> JsonObject:
         return {
@@ -64,9 +68,8 @@ class PythonTool:
             parsed = self.arguments.model_validate_json(codec.encode(args))
         except ValidationError as error:
             raise refused(f"The arguments do not fit the function: {error}") from None
-        fields = self.arguments.model_fields
-        named = {str(fields[field].alias): value for field, value in parsed}
-        if _KEY_PARAMETER in inspect.signature(self.function).parameters:
+        named = {name: getattr(parsed, field) for field, name in self.parameters.items()}
+        if self.takes_key:
             named[_KEY_PARAMETER] = idempotency_key
         returned = await run_function(self.function, **named)
         try:
@@ -90,10 +93,17 @@ def python_tool(name: str) -> PythonTool:
             if one.name != _KEY_PARAMETER and one.kind not in (one.VAR_KEYWORD, one.VAR_POSITIONAL)
         }
         arguments = create_model("Arguments", __config__=ConfigDict(extra="forbid"), **fields)
-        return PythonTool(function, arguments, TypeAdapter(hints.get("return", Any)))
+        parameters = {field: str(info.alias) for field, (_, info) in fields.items()}
+        takes_key = _KEY_PARAMETER in inspect.signature(function).parameters
+        return PythonTool(
+            function, arguments, TypeAdapter(hints.get("return", Any)), parameters, takes_key
+        )
     except Exception as error:
         raise refused(f'The annotations of "{name}" do not describe JSON: {error}') from None
 
 
 async def send_to_function(name: str, args: Json, idempotency_key: str) -> Json:
-    return await (await asyncio.to_thread(python_tool, name)).send(args, idempotency_key)
+    if name not in _loaded:  # importing its package may take seconds
+        await asyncio.to_thread(python_tool, name)
+        _loaded.add(name)
+    return await python_tool(name).send(args, idempotency_key)
