@@ -8,11 +8,11 @@ from agentrun_web.interpreter.scope import Scope, fitting
 from agentrun_web.language import nodes as n
 from agentrun_web.language.call_steps import Poll, Retry
 from agentrun_web.language.checker.results import SHELL_RESULT
-from agentrun_web.language.codec import Json, JsonObject
+from agentrun_web.language.codec import Json, JsonObject, encode
 from agentrun_web.language.failures import Failure, effect_failure
 from agentrun_web.language.formulas import Circumstances
 from agentrun_web.language.schemas import Validator
-from agentrun_web.language.values import as_text, identity
+from agentrun_web.language.values import as_text
 
 _SHELL = Validator(SHELL_RESULT)
 
@@ -40,7 +40,7 @@ class _Call:
     async def once(self, poll_number: int, ends_at: float | None) -> Json:
         host, node, place = self._host, self._node, self._place
         asked = [host.run_id, place.execution_path, poll_number, self._input]
-        key = hashlib.sha256(identity(asked)).hexdigest()
+        key = hashlib.sha256(encode(asked)).hexdigest()
         attempt = 0
         while True:
             attempt += 1

@@ -85,7 +85,7 @@ def _proposal(
 
 
 def _approve(review: Review, case: JsonObject, record: JsonObject, by: User) -> Review:
-    approvers = list(review.approvers.all())
+    approvers = list(review.approvers.all()) if review.approvals_needed > 1 else []
     if by in approvers:
         raise Conflict("You have already approved this. It needs someone else now.")
     earlier, earlier_answer = proposal_of(review)
@@ -103,7 +103,8 @@ def _approve(review: Review, case: JsonObject, record: JsonObject, by: User) -> 
             record["voided"] = [one.username for one in approvers]
             review.approvers.clear()
             approvers = []
-    review.approvers.add(by)
+    if review.approvals_needed > 1:
+        review.approvers.add(by)
     note(review, by.username, action, record["reason"])
     if len(approvers) + 1 >= review.approvals_needed:
         review.decided_by = by

@@ -73,6 +73,7 @@ class Review(models.Model):
     priority = models.IntegerField(default=0)
     approvals_needed = models.PositiveIntegerField(default=1)
     approvers = models.ManyToManyField(User, related_name="+")
+    """Kept only where several are needed."""
     opened_at = models.DateTimeField(default=timezone.now)
     due_at = models.DateTimeField(default=NEVER_DUE)
     alarm_at = models.DateTimeField(null=True)

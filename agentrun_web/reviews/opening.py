@@ -22,9 +22,20 @@ from agentrun_web.runs.models import Run
 from agentrun_web.runs.search import searchable
 from agentrun_web.runs.wakeups import wake
 from agentrun_web.storage import hub
+from agentrun_web.storage.statements import Lookup, inserting, updating
 from agentrun_web.triggers import outbox
 
 _SUMMARY_CHARACTERS = 2000
+_CLOSING = (
+    "status",
+    "decided_at",
+    "decided_by_id",
+    "alarm_at",
+    "was_edited",
+    "revision",
+    "proposal",
+)
+_BY_ID = Lookup(lambda pk: Review.objects.filter(pk=pk))
 _REMINDER_AT = 0.8
 """Of the time allowed."""
 
@@ -59,7 +70,7 @@ def open_review(run: Run, seq: int, place: Place, case: JsonObject, own_case: st
         allowed = timedelta(seconds=case["due_s"])
         review.due_at = review.opened_at + allowed
         review.alarm_at = review.opened_at + allowed * _REMINDER_AT
-    review.save(force_insert=True)
+    inserting([review])()
     announce(review, Occasion.NEW)
     outbox.review_opened(run.pk, {"id": review.pk, "type": review.type, "label": review.label})
 
@@ -76,7 +87,7 @@ def _public_queue_name(review: Review) -> str:
 
 
 def note(review: Review, by: str, action: str, text: str | None = None) -> None:
-    Note.objects.create(review=review, by=by, action=action, text=storable(text or ""))
+    inserting([Note(review=review, by=by, action=action, text=storable(text or ""))])()
     hub.announce(hub.INBOX)
 
 
@@ -86,7 +97,7 @@ def close(
     """`record` is the decision as the run will hear of it."""
     review.status, review.decided_at, review.alarm_at = status, timezone.now(), None
     review.was_edited = bool(record["edits"])
-    review.save()
+    updating(Review, "id = %s", review.pk, **{name: getattr(review, name) for name in _CLOSING})
     stops = record["decision"] == "reject" and case["on_reject"] == "stop"
     record |= {"review": review.pk, "at": review.decided_at.isoformat()}
     heard = wake(review.run_id, "review.decided", record, stop=stops)
@@ -116,5 +127,7 @@ def holding_their_run(reviews: QuerySet[Review]) -> QuerySet[Review]:
 
 
 def locked(review_id: str) -> Review:
-    """As it is now, and safe from other changes until this write commits."""
-    return Review.objects.select_for_update().get(pk=review_id)
+    """As it is now. Writes take turns, so nothing else changes it until this one commits."""
+    review = _BY_ID.first(review_id)
+    assert review
+    return review

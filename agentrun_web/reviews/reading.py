@@ -17,19 +17,26 @@ from agentrun_web.runs.events import event_at
 from agentrun_web.runs.files import file_of
 from agentrun_web.runs.models import File
 from agentrun_web.runs.search import words_of
+from agentrun_web.storage.statements import Lookup
 
 BY_URGENCY = ("-priority", "due_at", "id")
 
+_BY_ID = Lookup(lambda pk: Review.objects.filter(pk=pk).select_related("run"))
+
+
+def _only_queues(user: User) -> list[str] | None:
+    require(user, Right.READ_REVIEWS)
+    return None if may(user, Right.AUDIT) else queue_names_of(user)
+
 
 def visible_reviews(user: User) -> QuerySet[Review]:
-    require(user, Right.READ_REVIEWS)
-    reviews = Review.objects.all()
-    return reviews if may(user, Right.AUDIT) else reviews.filter(queue__in=queue_names_of(user))
+    queues = _only_queues(user)
+    return Review.objects.all() if queues is None else Review.objects.filter(queue__in=queues)
 
 
 def find_review(review_id: str, *, by: User) -> Review:
-    found = visible_reviews(by).select_related("run", "decided_by", "claimed_by")
-    if review := found.filter(pk=review_id).first():
+    queues, review = _only_queues(by), _BY_ID.first(review_id)
+    if review and (queues is None or review.queue in queues):
         return review
     raise NotFound("There is no such review in your queues.")
 

@@ -60,8 +60,9 @@ class Calls:
             if request.events:
                 self._recorder.compare(request, "effect.started", call.asked())
             while _SETTLED.isdisjoint(request.events):
-                await self._approvals.obtain(request, call, partial(self._tool, call))
                 await self._send(request, call, approved_revision)
+                if _SETTLED.isdisjoint(request.events):
+                    await self._approvals.obtain(request, call, partial(self._tool, call))
             if answered := request.outcome("effect.answered", "effect.failed"):
                 return answered["result"]
             if "effect.unknown" in request.events:
@@ -86,7 +87,11 @@ class Calls:
             self._doubt(request, earlier, call.result_schema, _CUT_OFF)
             return
         try:
-            async with (await self._tool(call)).slot():
+            if not self._approvals.permit(call, tool := await self._tool(call)):
+                # The caller asks for an approval, unless these could never be sent.
+                tool.check_arguments(call.input)
+                return
+            async with tool.slot():
                 # Again, since a grant may have been taken away during the wait for the slot.
                 tool = await self._tool(call)
                 await self._recorder.go_live()
@@ -97,8 +102,6 @@ class Calls:
                     self._doubt(request, sent, call.result_schema, _TOOL_CHANGED)
                 elif self._approvals.permit(call, tool):
                     await self._commit_and_send(request, call, tool, sent)
-                else:  # the caller asks for an approval, unless these could never be sent
-                    tool.check_arguments(call.input)
         except Failure as refusal:
             request.append("effect.started", call.asked())
             request.append("effect.failed", {"error": refusal.to_json()})

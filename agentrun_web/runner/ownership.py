@@ -3,8 +3,10 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import Any
 
 from django.conf import settings
+from django.db import DEFAULT_DB_ALIAS
 from django.db.models import F, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 from django.utils import timezone
@@ -17,16 +19,34 @@ from agentrun_web.runs.events import Event
 from agentrun_web.runs.models import EventRow, Run, Status, Wakeup
 from agentrun_web.storage import hub
 from agentrun_web.storage.ids import THIS_PROCESS
-from agentrun_web.storage.statements import updating
+from agentrun_web.storage.statements import execute, marks, updating
 from agentrun_web.storage.writer import write
 from agentrun_web.triggers import outbox
+from agentrun_web.workflows.models import Version, Workflow
 from agentrun_web.workflows.versions import program_of
 
 SUSPECT_AFTER = 3
 MOST_CRASHES = 6
 _PROGRESS = ("node.end", "effect.answered", "judge.answered", "turn.answered", "run.waiting")
 _WITH_NO_NEWS = "id = %s AND NOT EXISTS (SELECT 1 FROM runs_wakeup WHERE run_id = runs_run.id)"
-_CLAIMED = ("is_test", "reference", "payload_key", "epoch", "stopping", "crashes")
+_NEEDED = {
+    "id",
+    "workflow_id",
+    "version_id",
+    "is_test",
+    "reference",
+    "payload_key",
+    "epoch",
+    "crashes",
+}
+_CLAIMED = [field.attname for field in Run._meta.concrete_fields if field.attname in _NEEDED]
+_QUEUED = f"""
+    SELECT workflow.slug, version.digest, {", ".join(f"run.{name}" for name in _CLAIMED)}
+    FROM runs_run run
+    JOIN workflows_workflow workflow ON workflow.id = run.workflow_id
+    JOIN workflows_version version ON version.id = run.version_id
+    WHERE run.status = 'queued' AND run.finished_at IS NULL AND NOT run.is_held
+"""
 
 
 @dataclass
@@ -37,18 +57,28 @@ class Claim:
     program: Program
 
 
-def claim_queued(among: QuerySet[Run], most: int) -> list[Run]:
-    queued = among.filter(status=Status.QUEUED, is_held=False, finished_at=None).order_by("id")
-    needed = queued.select_related("version", "workflow").only(
-        *_CLAIMED, "workflow__slug", "version__digest"
-    )
-    runs = list(needed.select_for_update(skip_locked=True, of=["self"])[:most])
+def claim_queued(among: list[str] | None, most: int) -> list[Run]:
+    chosen = f"AND run.id IN ({marks(len(among))})" if among else ""
+    lock = "FOR UPDATE OF run SKIP LOCKED" if settings.ON_POSTGRES else ""
+    rows = execute(
+        f"{_QUEUED} {chosen} ORDER BY run.id LIMIT %s {lock}", [*(among or ()), most]
+    ).fetchall()
+    runs = [_claimed(*row) for row in rows]
     if runs:
-        claimed = Run.objects.filter(pk__in=[run.pk for run in runs])
-        claimed.update(status=Status.RUNNING, epoch=F("epoch") + 1, owner=THIS_PROCESS)
-    for run in runs:
-        run.epoch += 1
+        claim = "UPDATE runs_run SET status = 'running', epoch = epoch + 1, owner = %s"
+        execute(
+            f"{claim} WHERE id IN ({marks(len(runs))})", [THIS_PROCESS, *(run.pk for run in runs)]
+        )
     return runs
+
+
+def _claimed(slug: str, digest: str, *columns: Any) -> Run:
+    """Only what a runner needs of it."""
+    run = Run.from_db(DEFAULT_DB_ALIAS, _CLAIMED, columns)
+    run.workflow = Workflow.from_db(DEFAULT_DB_ALIAS, ("id", "slug"), (run.workflow_id, slug))
+    run.version = Version.from_db(DEFAULT_DB_ALIAS, ("id", "digest"), (run.version_id, digest))
+    run.epoch, run.is_test = run.epoch + 1, bool(run.is_test)
+    return run
 
 
 def load_claims(runs: list[Run]) -> list[Claim]:
@@ -66,7 +96,9 @@ def load_claims(runs: list[Run]) -> list[Claim]:
 
 
 def wakeups_of(*run_ids: str) -> list[Wakeup]:
-    return list(Wakeup.objects.filter(run_id__in=run_ids).order_by("id"))
+    columns, runs = "id, run_id, type, detail", marks(len(run_ids))
+    sql = f"SELECT {columns} FROM runs_wakeup WHERE run_id IN ({runs}) ORDER BY id"
+    return [Wakeup(*row) for row in execute(sql, run_ids).fetchall()] if run_ids else []
 
 
 def requeue(runs: QuerySet[Run]) -> None:
@@ -92,6 +124,11 @@ def recover(runs: QuerySet[Run]) -> None:
 def count_attempt(runs: QuerySet[Run]) -> None:
     """A suspect's crash is counted beforehand, since those waiting their turn are not to blame."""
     runs.filter(crashes__gte=SUSPECT_AFTER).update(crashes=F("crashes") + 1)
+
+
+def forget_wakeups(ids: list[int]) -> None:
+    for wakeup_id in ids:
+        execute("DELETE FROM runs_wakeup WHERE id = %s", [wakeup_id])
 
 
 def wake_overdue_runs() -> None:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TypeVar
 
+import uvloop
 from django.conf import settings
 from django.db import Error
 from django.db.models import QuerySet
@@ -43,7 +44,7 @@ class Chore:
 class Runner:
     def __init__(self, chores: list[Chore]) -> None:
         self._chores = chores
-        self._loop = asyncio.new_event_loop()
+        self._loop = uvloop.new_event_loop()
         self._stopping = asyncio.Event()
         self._may_claim = asyncio.Event()
         self._suspects_turn = asyncio.Lock()
@@ -117,7 +118,7 @@ class Runner:
             while True:
                 self._may_claim.clear()
                 room = min(MOST_RUNS_AT_ONCE - len(self._tasks), _CLAIMED_AT_ONCE)
-                if len(await self._claim(Run.objects.all(), room)) < room:
+                if len(await self._claim(None, room)) < room:
                     await self._may_claim.wait()
                 if len(self._tasks) >= MOST_RUNS_AT_ONCE:
                     await asyncio.wait(self._tasks, return_when=asyncio.FIRST_COMPLETED)
@@ -131,15 +132,14 @@ class Runner:
             offers = [await self._offers.get()]
             while len(offers) < _CLAIMED_AT_ONCE and not self._offers.empty():
                 offers.append(self._offers.get_nowait())
-            offered = Run.objects.filter(pk__in=[run_id for run_id, _ in offers])
-            begun = await self._claim(offered, len(offers))
+            begun = await self._claim([run_id for run_id, _ in offers], len(offers))
             for run_id, over in offers:
                 if task := begun.get(run_id):
                     task.add_done_callback(partial(_set, over))
                 else:
                     over.set()
 
-    async def _claim(self, among: QuerySet[Run], most: int) -> dict[str, asyncio.Task[None]]:
+    async def _claim(self, among: list[str] | None, most: int) -> dict[str, asyncio.Task[None]]:
         claim = partial(ownership.claim_queued, among, most)
         while True:
             try:
@@ -149,7 +149,8 @@ class Runner:
                 logger.exception("The database failed; trying again")
                 await asyncio.sleep(_RETRY_S)
                 # The claim may have been committed, and only the answer lost.
-                ours = among.filter(status=Status.RUNNING, owner=THIS_PROCESS)
+                ours = Run.objects.filter(status=Status.RUNNING, owner=THIS_PROCESS)
+                ours = ours.filter(pk__in=among) if among else ours
                 await _change(ownership.requeue, ours.exclude(pk__in=list(self._tasks.values())))
         trusted = [run for run in runs if run.crashes < ownership.SUSPECT_AFTER]
         try:

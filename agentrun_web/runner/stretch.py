@@ -207,7 +207,7 @@ class Stretch:
             else:
                 self._waits.deliver(wakeup.type, codec.decode(wakeup.detail))
         self._last_wakeup = fresh[-1].pk
-        self._journal.also(Wakeup.objects.filter(pk__in=[wakeup.pk for wakeup in fresh]).delete)
+        self._journal.also(partial(ownership.forget_wakeups, [wakeup.pk for wakeup in fresh]))
 
     def _interruption(self) -> JsonObject:
         if self._cancelled:

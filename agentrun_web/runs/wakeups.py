@@ -1,14 +1,16 @@
 """How others reach a run: only its owner appends to the journal, so they leave a row."""
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
 from agentrun_web.language import codec
 from agentrun_web.language.codec import JsonObject
 from agentrun_web.runs.models import UNFINISHED, Run, Status, Wakeup
 from agentrun_web.storage import hub
-from agentrun_web.storage.statements import inserting
+from agentrun_web.storage.statements import execute, inserting, updating
 
 _RUNS_PER_QUERY = 900
+_REACH = "UPDATE runs_run SET stopping = stopping OR %s WHERE id = %s AND finished_at IS NULL"
+_IS_ASLEEP = "id = %s AND (status = 'waiting' OR is_held)"
 
 
 def wake(run_id: str, event_type: str, detail: JsonObject, *, stop: bool = False) -> bool:
@@ -16,12 +18,10 @@ def wake(run_id: str, event_type: str, detail: JsonObject, *, stop: bool = False
 
     With `stop`, the run sends no call from this commit on.
     """
-    run = Run.objects.filter(pk=run_id, status__in=UNFINISHED)
-    if not (run.update(stopping=True) if stop else run.exists()):
+    if not execute(_REACH, [stop, run_id]).rowcount:
         return False
-    Wakeup.objects.create(run_id=run_id, type=event_type, detail=codec.encode(detail).decode())
-    asleep = run.filter(Q(status=Status.WAITING) | Q(is_held=True))
-    if asleep.update(status=Status.QUEUED, wake_at=None, is_held=False):
+    inserting([Wakeup(run_id=run_id, type=event_type, detail=codec.encode(detail).decode())])()
+    if updating(Run, _IS_ASLEEP, run_id, status=Status.QUEUED.value, wake_at=None, is_held=False):
         hub.announce(hub.QUEUED_RUNS, hub.run_status(run_id))
     else:
         hub.announce(hub.run_wakeups(run_id))

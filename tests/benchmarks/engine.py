@@ -132,9 +132,10 @@ def main(workload):
     asyncio.run(bench.run("warm-up", {}))
     work = WORKLOADS[workload](bench)
     pages, start = pragma("page_count"), time.perf_counter()
-    result = asyncio.run(work())
+    cpu, result = time.process_time(), asyncio.run(work())
     figures = {
         "wall_s": time.perf_counter() - start,
+        "cpu_s": time.process_time() - cpu,
         "disk_growth_mb": (pragma("page_count") - pages) * pragma("page_size") / 1e6,
         "journal_mode": pragma("journal_mode"),
         "synchronous": pragma("synchronous"),
