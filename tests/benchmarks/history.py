@@ -63,9 +63,8 @@ def _copy(database, table, key, copy):
         )
 
     columns = [row[1] for row in database.execute(f"PRAGMA table_info({table})")]
-    database.execute(
-        f"INSERT INTO {table} SELECT {', '.join(map(value, columns))} FROM {table} WHERE {key} > '0200'"
-    )
+    values = ", ".join(map(value, columns))
+    database.execute(f"INSERT INTO {table} SELECT {values} FROM {table} WHERE {key} > '0200'")
 
 
 def main():
