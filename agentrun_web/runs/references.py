@@ -17,6 +17,7 @@ from agentrun_web.storage.digests import digest_of
 
 FIELD = re.compile(r"\{([^{}]+)\}")
 _KEYS_PER_QUERY = 900
+_AS_TYPED = str.maketrans("‘’“”‐–—−", "''\"\"----")
 
 
 class Duplicate(Conflict):
@@ -58,7 +59,7 @@ def _shown(value: Json) -> str:
 
 def _compared(value: Json) -> str:
     text = as_text(value["file"] if is_file(value) else value)
-    return _tidied(unicodedata.normalize("NFKC", text)).casefold()
+    return _tidied(unicodedata.normalize("NFKC", text)).casefold().translate(_AS_TYPED)
 
 
 def _tidied(text: str) -> str:

@@ -10,6 +10,7 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
+from statistics import median_low
 
 from agentrun_web.language.issues import listed
 from agentrun_web.refusals import Invalid, invalid, issue
@@ -173,8 +174,11 @@ def _table(rows: _Rows, names: Collection[str], heading_row: int | None, separat
     columns = [name or f"Column {letters(at)}" for at, name in enumerate(heading)]
     _refuse_undecoded({number: heading}, [letters(at) for at in range(width)])
     _refuse_undecoded(body, columns)
-    _refuse_strays(body, heading, separator)
-    return Table(columns, {at: _padded(row, width) for at, row in body.items()}, number, separator)
+    if separator:
+        _refuse_split_values(body, heading, separator)
+    body = {at: _padded(row, width) for at, row in body.items()}
+    _refuse_totals(body, columns)
+    return Table(columns, body, number, separator)
 
 
 def _width(row: list[str]) -> int:
@@ -194,17 +198,27 @@ def _refuse_undecoded(rows: dict[int, list[str]], columns: list[str]) -> None:
             raise Invalid([problem_at(number, column, message, "ENCODING_UNKNOWN")])
 
 
-def _refuse_strays(rows: dict[int, list[str]], heading: list[str], separator: str) -> None:
+def _refuse_split_values(rows: dict[int, list[str]], heading: list[str], separator: str) -> None:
     named = _width(heading)
+    # Some programs end every row with a separator. If only one row has more, its cells have moved.
+    usual = max(len(heading), median_low(map(len, rows.values())))
     for number, row in rows.items():
-        if separator and _width(row) > named:
+        if _width(row) > named or len(row) > usual:
             message = (
                 f'It has more cells than the heading. Put a value that holds "{separator}" '
                 "in quotation marks, or name the column."
             )
             raise Invalid([problem_at(number, letters(named), message, "ROW_INVALID")])
-        at, first = next((at, cell) for at, cell in enumerate(row) if cell)
-        if _TOTAL.fullmatch(first) and len(rows) > 1 and not all(_padded(row, named)):
+
+
+def _refuse_totals(rows: dict[int, list[str]], columns: list[str]) -> None:
+    """A supplier may be called Total, so the row must also lack what every other row has."""
+    firsts = {at: next(filter(None, row)) for at, row in rows.items()}
+    suspects = {at: first for at, first in firsts.items() if _TOTAL.fullmatch(first)}
+    others = [row for at, row in rows.items() if at not in suspects] if suspects else []
+    always = [at for at, cells in enumerate(zip(*others, strict=True)) if all(cells)]
+    for number, first in suspects.items():
+        if not all(rows[number][at] for at in always):
             message = "This looks like a total of other rows. Delete the row."
-            column = _padded(heading, at + 1)[at] or letters(at)
+            column = columns[rows[number].index(first)]
             raise Invalid([problem_at(number, column, message, "ROW_INVALID")])

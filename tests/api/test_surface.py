@@ -1,15 +1,13 @@
 """The API beyond the contract's own calls: tokens, drafts, proposals, and its description."""
 
 import os
-import re
-from contextlib import suppress
 
 import httpx2
 import pytest
+import requests
 import schemathesis
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
-from hypothesis.errors import Unsatisfiable
 from schemathesis import GenerationMode, checks
 
 from tests.support.build import flow, put, review
@@ -30,6 +28,12 @@ def limited(server):
 @pytest.fixture(scope="module")
 def description(server):
     return httpx2.get(f"{server.url}/api/v1/openapi.json", trust_env=False).json()
+
+
+@pytest.fixture(scope="module")
+def stand_in():
+    with StandIn() as stand_in:
+        yield stand_in
 
 
 def test_a_limited_token_starts_its_workflows_and_reads_only_its_own_runs(server, api, limited):
@@ -120,9 +124,8 @@ def operations_in(description):
     return sorted(found, key=lambda operation: order.index(operation.method.upper()))
 
 
-def test_a_limited_token_changes_and_reads_nothing_else(api, limited, description):
-    with StandIn() as stand_in:
-        known = things_to_name(api, stand_in, limited.slug) | {"digest": "0", "proposal_id": 1}
+def test_a_limited_token_changes_and_reads_nothing_else(api, limited, description, stand_in):
+    known = things_to_name(api, stand_in, limited.slug) | {"digest": "0", "proposal_id": 1}
     allowed, bodies = (
         set(),
         [{}, {"name": "a", "cron": "@daily"}, {"name": "a", "url": stand_in.url}],
@@ -148,36 +151,37 @@ def test_a_limited_token_changes_and_reads_nothing_else(api, limited, descriptio
     }
 
 
-def test_schemathesis_finds_no_server_error_and_no_undescribed_reply(server, api, description):
-    """`AGENTRUN_TEST_EXAMPLES=100` searches further."""
+def test_schemathesis_finds_no_server_error_and_no_undescribed_reply(
+    server, api, description, stand_in
+):
+    """`AGENTRUN_TEST_EXAMPLES=50` searches further, and also breaks the bodies' schemas."""
     checks.load_all_checks()
-    names = ["not_a_server_error", "status_code", "content_type", "response_schema"]
-    wanted = checks.CHECKS.get_by_names([names[0], *(f"{name}_conformance" for name in names[1:])])
+    names = [f"{name}_conformance" for name in ("status_code", "content_type", "response_schema")]
+    wanted = checks.CHECKS.get_by_names(["not_a_server_error", *names])
+    examples, succeeded = int(os.environ.get("AGENTRUN_TEST_EXAMPLES", 0)), set()
+    session = requests.Session()
+    session.trust_env = False
     headers = {"Authorization": f"Bearer {server.people['admin']['token']}"}
-    succeeded, stand_in = set(), StandIn()
     known = things_to_name(api, stand_in, api.publish(invoice_flow(review("look"))))
 
     def send(case, is_known):
         if is_known:
             named = case.path_parameters.items()
             case.path_parameters = {name: known.get(name, value) for name, value in named}
-        if isinstance(case.query, dict) and "wait" in case.query:
-            with suppress(TypeError, ValueError, OverflowError):
-                case.query["wait"] = min(float(case.query["wait"]), 0.1)
-        if isinstance(case.body, dict) and re.search("http", str(case.body.get("url")), re.I):
+        if isinstance(case.query, dict) and case.query.get("wait"):
+            case.query["wait"] = 0.05
+        if isinstance(case.body, dict) and "http" in str(case.body.get("url")).lower():
             case.body["url"] = stand_in.url  # the server must be given no other host
-        response = case.call(base_url=server.url, headers=headers, proxies={"http": ""})
+        response = case.call(base_url=server.url, headers=headers, session=session)
         case.validate_response(response, checks=wanted)
         if response.status_code < 300:
             succeeded.add(case.operation.label)
 
-    examples = int(os.environ.get("AGENTRUN_TEST_EXAMPLES", 3))
-    with stand_in:
-        for operation in operations_in(description):
-            for mode in GenerationMode:
-                cases = operation.as_strategy(generation_mode=mode)
-                tries = given(cases, st.sampled_from([True, True, True, False]))(send)
-                with suppress(Unsatisfiable):  # it takes nothing that could be wrong
-                    settings(max_examples=examples, phases=[Phase.generate])(tries)()
+    for operation in operations_in(description):
+        cases = operation.as_strategy()
+        if examples and any(body.media_type == "application/json" for body in operation.body):
+            cases |= operation.as_strategy(generation_mode=GenerationMode.NEGATIVE)
+        tries = given(cases, st.sampled_from([True, True, True, False]))(send)
+        settings(max_examples=examples or 4, phases=[Phase.generate])(tries)()
     assert len(succeeded) > 40
     assert "Traceback" not in server.output

@@ -86,7 +86,8 @@ def test_a_file_saved_another_way_gives_the_same_inputs(way):
         ("A,1,5,,perhaps", 2, "urgent", "not yes or no"),
         ("A,1.23457E+11,5", 2, "number", "shortened"),
         ("A, Ltd,1,5,2026-01-01,no", 2, "F", "more cells"),
-        ("A,1,5\nTotal,1,5", 3, "supplier", "total"),
+        ("B,1,5,,\nA, Ltd,1,5,,", 3, "F", "more cells"),
+        ("Total,1,5\nA,1,5\nTotal,,10", 4, "supplier", "total"),
         ('A,1,5\n"B,2,5\nC,3,5', 3, None, "quotation mark"),
     ],
 )
