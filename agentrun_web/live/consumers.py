@@ -2,6 +2,8 @@
 
 import asyncio
 import logging
+import random
+import time
 from urllib.parse import parse_qs
 
 from channels.generic.websocket import AsyncWebsocketConsumer
@@ -11,19 +13,19 @@ from django.urls import re_path
 from agentrun_web.accounts.access import ACCESS_CHANGED
 from agentrun_web.accounts.models import User
 from agentrun_web.language import codec
-from agentrun_web.language.codec import JsonObject
+from agentrun_web.live.frames import frame_after
 from agentrun_web.live.identity import user_of
 from agentrun_web.refusals import Refusal, invalid
 from agentrun_web.reviews.models import ReviewStatus
 from agentrun_web.reviews.reading import visible_reviews
-from agentrun_web.runs.events import events_of
 from agentrun_web.runs.reading import find_run
 from agentrun_web.storage import hub
 from agentrun_web.storage.pool import on_pool
 
 logger = logging.getLogger(__name__)
 
-_EVENTS_PER_FRAME = 500
+# Signing out, revoking and changing roles are announced. A token or session that runs out is not.
+_EXPIRY_NOTICED_S = 5.0
 _NO_LONGER_ALLOWED = 4403
 _SERVER_FAULT = 4500
 
@@ -31,12 +33,17 @@ _SERVER_FAULT = 4500
 class Follower(AsyncWebsocketConsumer):  # type: ignore[misc]
     pause_between_frames_s: float
     _following: asyncio.Task[None] | None = None
+    _admitted_until = 0.0
 
     def topic(self) -> str:
         raise NotImplementedError
 
-    def read_news(self, user: User) -> tuple[JsonObject | None, bool]:
-        """The next frame, if any, and whether more is ready. Raises `Refusal` to hang up."""
+    def admit(self, user: User) -> None:
+        """Raises `Refusal` to hang up."""
+        raise NotImplementedError
+
+    async def next_frame(self) -> tuple[str | None, bool]:
+        """The frame, if there is news, and whether more is ready."""
         raise NotImplementedError
 
     async def connect(self) -> None:
@@ -48,43 +55,57 @@ class Follower(AsyncWebsocketConsumer):  # type: ignore[misc]
 
     async def _follow(self) -> None:
         try:
-            with hub.watch(self.topic(), ACCESS_CHANGED) as changed:
-                frame, more = await on_pool(self._read)
+            with (
+                hub.subscribe(ACCESS_CHANGED, self._doubt),
+                hub.watch(self.topic(), ACCESS_CHANGED) as changed,
+            ):
+                await self._check_access()
                 await self.accept()
                 while True:
+                    changed.clear()
+                    frame, more = await self.next_frame()
+                    await self._check_access()
                     if frame:
                         await self.send(frame)
                     if not more:
                         await asyncio.sleep(self.pause_between_frames_s)
                         await changed.wait()
-                    changed.clear()
-                    frame, more = await on_pool(self._read)
         except Refusal:
             await self.close(_NO_LONGER_ALLOWED)
         except Exception:
             logger.exception("The socket %s failed", self.scope["path"])
             await self.close(_SERVER_FAULT)
 
-    def _read(self) -> tuple[str | None, bool]:
-        frame, more = self.read_news(user_of(self.scope))
-        return codec.encode(frame).decode() if frame else None, more
+    def _doubt(self) -> None:
+        self._admitted_until = 0.0
+
+    async def _check_access(self) -> None:
+        while time.monotonic() > self._admitted_until:
+            # Spread out, so that viewers who came together are not checked together.
+            self._admitted_until = time.monotonic() + _EXPIRY_NOTICED_S * random.uniform(0.5, 1)
+            await on_pool(lambda: self.admit(user_of(self.scope)))
 
 
 class RunFollower(Follower):
-    pause_between_frames_s = 0.01
+    pause_between_frames_s = 0.002
     _last_sent: int | None = None
 
-    def topic(self) -> str:
-        return hub.run_events(self.scope["url_route"]["kwargs"]["run_id"])
+    @property
+    def run_id(self) -> str:
+        return str(self.scope["url_route"]["kwargs"]["run_id"])
 
-    def read_news(self, user: User) -> tuple[JsonObject | None, bool]:
-        run = find_run(self.scope["url_route"]["kwargs"]["run_id"], by=user)
-        after = self._asked_after() if self._last_sent is None else self._last_sent
-        events = events_of(run.pk, after=after, limit=_EVENTS_PER_FRAME)
-        if not events:
-            return None, False
-        self._last_sent = events[-1].seq
-        return {"events": [event.to_json() for event in events]}, len(events) == _EVENTS_PER_FRAME
+    def topic(self) -> str:
+        return hub.run_events(self.run_id)
+
+    def admit(self, user: User) -> None:
+        find_run(self.run_id, by=user)
+        if self._last_sent is None:
+            self._last_sent = self._asked_after()
+
+    async def next_frame(self) -> tuple[str | None, bool]:
+        frame = await frame_after(self.run_id, self._last_sent or 0)
+        self._last_sent = frame.last_seq
+        return frame.text, frame.is_full
 
     def _asked_after(self) -> int:
         try:
@@ -101,8 +122,15 @@ class InboxFollower(Follower):
     def topic(self) -> str:
         return hub.INBOX
 
-    def read_news(self, user: User) -> tuple[JsonObject | None, bool]:
-        return {"open": visible_reviews(user).filter(status=ReviewStatus.OPEN).count()}, False
+    def admit(self, user: User) -> None:
+        visible_reviews(user)
+
+    async def next_frame(self) -> tuple[str | None, bool]:
+        return await on_pool(self._count), False
+
+    def _count(self) -> str:
+        reviews = visible_reviews(user_of(self.scope)).filter(status=ReviewStatus.OPEN)
+        return codec.encode({"open": reviews.count()}).decode()
 
 
 class Nothing(AsyncWebsocketConsumer):  # type: ignore[misc]

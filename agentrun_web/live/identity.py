@@ -16,7 +16,6 @@ from agentrun_web.refusals import Forbidden
 
 
 def user_of(scope: dict[str, Any]) -> User:
-    """Asked again for every frame, so that signing out or revoking a token takes effect at once."""
     headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
     origin = headers.get("origin")
     if origin is not None and not _is_ours(origin, headers.get("host", "")):

@@ -1,0 +1,40 @@
+"""Reads a run's new events once, for all the viewers that are at the same place in it."""
+
+import asyncio
+from typing import NamedTuple
+
+from agentrun_web.language import codec
+from agentrun_web.runs.events import events_of
+from agentrun_web.storage.pool import on_pool
+
+_EVENTS_PER_FRAME = 500
+
+
+class Frame(NamedTuple):
+    text: str | None
+    last_seq: int
+    is_full: bool
+
+
+# Only reads that have not begun: one under way may be too early to see what a viewer was told of.
+_about_to_read: dict[tuple[str, int], asyncio.Task[Frame]] = {}
+
+
+async def frame_after(run_id: str, seq: int) -> Frame:
+    if (run_id, seq) not in _about_to_read:
+        _about_to_read[run_id, seq] = asyncio.create_task(_read_soon(run_id, seq))
+    return await asyncio.shield(_about_to_read[run_id, seq])
+
+
+async def _read_soon(run_id: str, seq: int) -> Frame:
+    await asyncio.sleep(0)
+    del _about_to_read[run_id, seq]
+    return await on_pool(_read, run_id, seq)
+
+
+def _read(run_id: str, seq: int) -> Frame:
+    events = events_of(run_id, after=seq, limit=_EVENTS_PER_FRAME)
+    if not events:
+        return Frame(None, seq, False)
+    text = codec.encode({"events": [event.to_json() for event in events]}).decode()
+    return Frame(text, events[-1].seq, len(events) == _EVENTS_PER_FRAME)
