@@ -9,6 +9,8 @@ from agentrun_web.language.failures import Failure, state_error
 from agentrun_web.language.operations import plain
 from agentrun_web.language.values import as_text
 
+_LARGEST_MB = 32
+
 
 async def run_set(scope: Scope, place: Place, node: n.Set, state: JsonObject) -> JsonObject:
     return {node.as_: _storable(scope.fill(node.value, state), node.as_)}
@@ -21,11 +23,14 @@ async def run_compute(scope: Scope, place: Place, node: n.Compute, state: JsonOb
 
 
 def _storable(value: Json, key: str) -> Json:
-    """A loop could wrap a value in itself until nothing can store it."""
+    """A loop could wrap a value in itself, or double it, until nothing can store it."""
     try:
-        return codec.check(value)
+        codec.check(value)
     except JsonError as error:
         raise state_error("value_too_deep", key, f'"{key}" is {error.cause}.') from None
+    if len(codec.encode(value)) > _LARGEST_MB * 2**20:
+        raise state_error("value_too_large", key, f'"{key}" is larger than {_LARGEST_MB} MB.')
+    return value
 
 
 async def run_code(scope: Scope, place: Place, node: n.Code, state: JsonObject) -> JsonObject:

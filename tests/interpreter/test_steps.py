@@ -294,3 +294,11 @@ async def test_nothing_runs_unless_the_document_its_input_and_its_adapters_are_s
     assert (
         await failure_of(flow(call("a", "t")), run_effect=scripted(float("nan")))
     ).code == "output_invalid"
+
+
+async def test_a_value_that_doubles_in_a_loop_fails_at_a_limit():
+    never = {"predicate": "field_equals", "path": "text", "value": "y"}
+    loop = {"node": "loop", "label": "grow", "until": never, "maxIters": 20}
+    document = flow(loop | {"body": put("text", "{text}" * 8)})
+    failure = await failure_of(document, {"text": "x"})
+    assert '"text" is larger than 32 MB' in str(failure)
