@@ -1,6 +1,7 @@
 """Serves the API without the browser's middleware: it reads no cookie, and so needs none."""
 
 from collections.abc import Callable
+from typing import Any
 
 from django.core.handlers.asgi import ASGIHandler
 from django.core.handlers.exception import convert_exception_to_response
@@ -16,6 +17,10 @@ class ApiHandler(ASGIHandler):
         self._template_response_middleware: list[Callable[..., object]] = []
         self._exception_middleware: list[Callable[..., object]] = []
         self._middleware_chain = convert_exception_to_response(self._respond)
+
+    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+        # Django would start a thread for each request's blocking views. Ours use a lasting pool.
+        await self.handle(scope, receive, send)
 
     async def _respond(self, request: HttpRequest) -> HttpResponseBase:
         request.get_host()  # refuses a host that is not ours

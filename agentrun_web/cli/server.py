@@ -18,7 +18,7 @@ def add_commands(commands: "argparse._SubParsersAction[Any]") -> None:
     serve.add_argument("--host", default="127.0.0.1", help="the address to listen on")
     serve.add_argument("--port", default=8000, type=int, help="0 takes any free port")
     serve.add_argument("--worker", action="store_true", help="on Postgres, execute runs too")
-    serve.set_defaults(handler=with_django("serving", "serve"))
+    serve.set_defaults(handler=_serve)
     worker = commands.add_parser("worker", help="execute runs from Postgres")
     worker.set_defaults(handler=with_django("working", "work"))
 
@@ -53,6 +53,16 @@ def add_commands(commands: "argparse._SubParsersAction[Any]") -> None:
     )
     create.add_argument("--json", action="store_true")
     create.set_defaults(handler=with_django("people", "issue_token"))
+
+
+def _serve(arguments: argparse.Namespace) -> int:
+    import asyncio
+
+    import uvloop
+
+    # Daphne makes its event loop as it is imported.
+    asyncio.set_event_loop_policy(uvloop.EventLoopPolicy())
+    return with_django("serving", "serve")(arguments)
 
 
 def with_django(module: str, function: str) -> Handler:

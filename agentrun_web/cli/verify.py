@@ -6,8 +6,6 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from agentrun_web.language.codec import JsonObject
-
 
 def add_commands(commands: "argparse._SubParsersAction[Any]") -> None:
     verify = commands.add_parser("verify", help="check that an exported run is unaltered")
@@ -26,7 +24,7 @@ def _verify(arguments: argparse.Namespace) -> int:
     return 0 if verdict["ok"] else 1
 
 
-def _verdict(file: str, key: str | None) -> JsonObject:
+def _verdict(file: str, key: str | None) -> dict[str, Any]:
     from agentrun_web.runs.verifying import Unproven, verify
 
     try:
@@ -40,7 +38,7 @@ def _verdict(file: str, key: str | None) -> JsonObject:
     return {"ok": True, "key": proof.key, "records": len(proof.statement["hashes"]), **facts}
 
 
-def _in_words(verdict: JsonObject, *, key_was_checked: bool) -> list[str]:
+def _in_words(verdict: dict[str, Any], *, key_was_checked: bool) -> list[str]:
     signer = [f"Signed by key {verdict['key']}"] if verdict["key"] else []
     if not verdict["ok"]:
         return [f"NOT VERIFIED. {verdict['error']}", *signer]

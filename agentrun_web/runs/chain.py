@@ -10,7 +10,8 @@ NO_HASH = b""
 
 def payload_digest(key: bytes, text: bytes) -> bytes:
     """Keyed, so that once the key is erased nobody can test guesses at what the payload was."""
-    return hmac.digest(key, text, "sha256")
+    # `hmac.digest` gives up the GIL however short the text, and must then queue for it.
+    return hmac.new(key, text, "sha256").digest()
 
 
 def link(previous: bytes, header: tuple[str | int, ...], digest: bytes) -> bytes:
