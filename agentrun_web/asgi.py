@@ -11,7 +11,7 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "agentrun_web.settings")
 # WhiteNoise's files are blocking iterators; Django reads them on a thread, and says so each time.
 warnings.filterwarnings("ignore", "StreamingHttpResponse must consume synchronous iterators")
 
-_pages = get_asgi_application()
+_pages: Any = get_asgi_application()
 _api = import_string("agentrun_web.api.handler.ApiHandler")()
 _mcp = import_string("agentrun_web.mcp.endpoint.application")
 _sockets = import_string("agentrun_web.live.consumers.router")

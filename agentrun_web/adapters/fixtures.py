@@ -154,7 +154,7 @@ def _problem(table: str, entry: Json) -> str | None:
     if not isinstance(entry, dict) or entry.keys().isdisjoint(_ANSWERS[table]):
         return f"This entry needs {listed(map(repr, _ANSWERS[table]))}."
     for name, kind in _TYPES.items():
-        if name in entry and not isinstance(entry[name], kind):  # type: ignore[arg-type]
+        if name in entry and not isinstance(entry[name], kind):
             return f'"{name}" is of the wrong type.'
     if not all(
         type(one) is dict and type(one.get("answers")) is dict for one in entry.get("items", ())

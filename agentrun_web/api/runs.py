@@ -20,7 +20,7 @@ router = Router()
 
 _EVENTS_PER_PAGE = 1000
 _LONGEST_WAIT_S = 60
-Wait = Annotated[float, Query(0, ge=0, le=_LONGEST_WAIT_S)]  # type: ignore[operator]
+Wait = Annotated[float, Query(0, ge=0, le=_LONGEST_WAIT_S)]
 
 
 class NewRun(Body):

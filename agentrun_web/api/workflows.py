@@ -150,7 +150,7 @@ def offer_to_agents(request: ApiRequest, slug: str, body: ToolOffer) -> JsonObje
 def read_figures(
     request: ApiRequest,
     slug: str,
-    days: Annotated[int, Query(30, ge=1, le=366)] = 30,  # type: ignore[operator]
+    days: Annotated[int, Query(30, ge=1, le=366)] = 30,
 ) -> JsonObject:
     """Of the real runs that have ended. They may lag by 20 seconds."""
     whole, _ = figures_of(find_workflow(slug, by=request.auth).pk, days)

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, dataclass
 from datetime import UTC, date, datetime
+from typing import Any
 
 from agentrun_web.accounts.access import Right, require
 from agentrun_web.accounts.models import User
@@ -29,7 +30,7 @@ def setting_of(workflow_id: int | None) -> str:
 
 
 def budget_of(known: Catalog, workflow_id: int | None) -> Budget:
-    usual = known.settings.get(setting_of(None), {})
+    usual: dict[str, Any] = known.settings.get(setting_of(None), {})
     return Budget(**known.settings.get(setting_of(workflow_id), usual))
 
 

@@ -112,7 +112,7 @@ def _read(generation: int) -> Catalog:
     }
     tools = {}
     for tool in Tool.objects.filter(connection__in=connections).order_by("name"):
-        tool.connection = connection = connections[tool.connection_id]  # type: ignore[attr-defined]
+        tool.connection = connection = connections[tool.connection_id]
         bound = _bind_tool(tool, secrets[connection.pk], limiters[connection.pk], redactor)
         tools[tool.name] = bound, _grant(tool, connection)
     models = [

@@ -7,7 +7,7 @@ from agentrun_web.language import codec
 from agentrun_web.language.codec import Json
 
 
-class JsonText(models.TextField):  # type: ignore[type-arg]
+class JsonText(models.TextField):
     """JSON kept as text, which preserves key order and big integers on any database."""
 
     def from_db_value(self, value: str, *context: object) -> Json:

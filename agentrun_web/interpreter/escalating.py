@@ -77,7 +77,7 @@ def _settings(scope: Scope, review: Review, state: JsonObject) -> ReviewSettings
         queue=queue(review.queue),
         show=review.show,
         editable=review.editable or [],
-        check=review.check and review.check.model_dump(by_alias=True, exclude_unset=True),
+        check=review.check.model_dump(by_alias=True, exclude_unset=True) if review.check else None,
         form=scope.program.validator(review.form).schema if review.form else None,
         approvals=number("count of approvals", review.approvals, 1),
         priority=number("priority", review.priority, -_LARGEST_SETTING),

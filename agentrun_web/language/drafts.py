@@ -7,7 +7,7 @@ into models all the same, with blanks in place of the rest, so that one mistake 
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache
-from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, Literal, TypeVar, cast, get_args, get_origin, get_type_hints
 
 from pydantic import ValidationError
 from pydantic.fields import FieldInfo
@@ -78,7 +78,7 @@ def _model(model: type[M], written: JsonObject, errors: Errors, at: _At) -> M:
                 values[field.name] = value
             elif field.required:
                 values[field.name] = _blank(field.type)
-    return model.model_construct(**values)
+    return cast(M, model.model_construct(**values))
 
 
 _UNREADABLE = object()
@@ -93,7 +93,8 @@ def _value(kind: Any, written: Json, errors: Errors, at: _At, title: str) -> Any
         at = _At(at.findings, at.pointer + at.field, "document")
     if _is_nested(kind) and isinstance(written, dict):
         return _model(kind, written, errors, at)
-    container, member = get_origin(kind), (get_args(kind) or [None])[-1]
+    container = get_origin(kind)
+    member: Any = (get_args(kind) or [None])[-1]
     if container in (list, dict) and isinstance(written, container) and _is_nested(member):
         return _members(member, written, errors, at, title)
     if container is dict and isinstance(written, dict) and at.field == "/schemas":
@@ -124,7 +125,8 @@ def _node(written: Json, errors: Errors, at: _At) -> Model:
     match written:
         case {"as": str(name)}:
             # To later steps it is like code: a result of no known type.
-            return Code.model_construct(label=str(written.get("label", name)), code="", as_=name)
+            label = str(written.get("label", name))
+            return Code.model_construct(node="code", label=label, code="", as_=name)
     return _blank(Node)  # type: ignore[no-any-return]
 
 
@@ -133,14 +135,14 @@ def _predicate(written: Json, errors: Errors, at: _At) -> Predicate:
         case {"predicate": str(name)} if name in PREDICATES:
             return _model(PREDICATES[name], written, _past_tag(errors), at)
     at.refuse("PREDICATE_INVALID", words.unknown_predicate(written))
-    return All.model_construct(of=[])
+    return All.model_construct(predicate="all", of=[])
 
 
 def _blank(kind: Any) -> Any:
     if kind is Node:
-        return Chain.model_construct(steps=[])
+        return Chain.model_construct(node="chain", steps=[])
     if kind is Predicate:
-        return All.model_construct(of=[])
+        return All.model_construct(predicate="all", of=[])
     if _is_nested(kind):
         needed = [field for field in _fields_of(kind).values() if field.required]
         return kind.model_construct(**{field.name: _blank(field.type) for field in needed})

@@ -102,7 +102,7 @@ def _demand(name: str, error: ErrorDetails) -> str:
         return f"must be {_BOUNDS[kind]} {next(iter(limits.values())):g}"
     match kind:
         case "literal_error":
-            return "must be " + limits["expected"].replace("'", '"')
+            return "must be " + str(limits["expected"]).replace("'", '"')
         case "too_short" if limits["min_length"] == 1:
             return "needs at least one entry"
         case "too_short":

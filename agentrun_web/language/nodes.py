@@ -208,13 +208,17 @@ class Document(Model, title="Workflow"):
     root: Body
 
 
-_ONE_FORM = {
+_ONE_FORM: dict[str, type[Annotatable]] = {
     "agent": Agent, "chain": Chain, "code": Code, "compute": Compute, "decide": Decide,
     "escalate": Escalate, "extract": Extract, "if": If, "judge": Judge, "loop": Loop, "map": Map,
     "parallel": Parallel, "pick": Pick, "report": Report, "set": Set, "sift": Sift, "stop": Stop,
     "try": Try, "wait": Wait, "workflow": Workflow,
 }  # fmt: skip
-_TRANSPORTS = {"tool": ToolCall, "executor": ExecutorCall, "shell": ShellCall}
+_TRANSPORTS: dict[str, type[Annotatable]] = {
+    "tool": ToolCall,
+    "executor": ExecutorCall,
+    "shell": ShellCall,
+}
 NODE_KINDS = sorted([*_ONE_FORM, "artifact", "call", "route"])
 
 
@@ -223,8 +227,10 @@ def model_of(written: object) -> type[Annotatable] | None:
     match written:
         case {"node": "call", "via": str(via)}:
             return _TRANSPORTS.get(via)
+        case {"node": "route", "valuePath": _}:
+            return ValueRoute
         case {"node": "route"}:
-            return ValueRoute if "valuePath" in written else JudgedRoute
+            return JudgedRoute
         case {"node": "artifact", "type": "markdown" | "report"}:
             return ProseArtifact
         case {"node": "artifact"}:

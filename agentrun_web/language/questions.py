@@ -106,7 +106,7 @@ def _fault(question: JsonObject, answer: Json) -> str | None:
         return (
             None if isinstance(choice, str) and choice in options else "is not one of the options"
         )
-    score = answer.get("score")
+    score: Json = answer.get("score")
     if answer.get("legend") != options or not _is_within(score, len(options) - 1):
         return "is not on the scale that was given"
     mean = sum(int(level) * chance for level, chance in chances.items())

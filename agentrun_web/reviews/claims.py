@@ -89,7 +89,7 @@ def move(review_id: str, queue: str, *, by: User) -> None:
 
 
 def _hand_to(review: Review, holder: User | None, lasts: timedelta, by: User, action: str) -> None:
-    review.claimed_by, review.claimed_until = holder, holder and timezone.now() + lasts
+    review.claimed_by, review.claimed_until = holder, timezone.now() + lasts if holder else None
     review.save()
     note(review, by.username, action)
 

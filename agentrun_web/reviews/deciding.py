@@ -53,7 +53,12 @@ def decide(
     def store() -> Review:
         current = locked(review_id)
         refuse_if_moved_on(current, by, seen)
-        record = {"decision": decision, "by": [by.username], "reason": reason, "timed_out": False}
+        record: JsonObject = {
+            "decision": decision,
+            "by": [by.username],
+            "reason": reason,
+            "timed_out": False,
+        }
         record |= {"edits": proposal[0], "answer": proposal[1]}
         if decision == "approve":
             attach(review.run_id, list(proposal), by.username)

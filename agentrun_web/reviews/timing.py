@@ -5,6 +5,7 @@ from functools import partial
 from django.utils import timezone
 
 from agentrun_web.audit import log
+from agentrun_web.language.codec import JsonObject
 from agentrun_web.notifications.outbox import Occasion
 from agentrun_web.reviews.approvals import approval_issues
 from agentrun_web.reviews.models import Review, ReviewStatus
@@ -50,5 +51,11 @@ def _time_is_up(review: Review) -> None:
             "",
             f"Nobody decided in time, so it was {'rejected' if then == 'reject' else 'approved'}",
         )
-        record = {"decision": then, "by": [], "reason": None, "edits": {}, "answer": None}
+        record: JsonObject = {
+            "decision": then,
+            "by": [],
+            "reason": None,
+            "edits": {},
+            "answer": None,
+        }
         close(review, ReviewStatus.EXPIRED, case, record | {"timed_out": True}, log.INSTALLATION)

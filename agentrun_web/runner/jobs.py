@@ -8,7 +8,6 @@ stop and start again, without harm to a run.
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
-from datetime import timedelta
 
 from django.conf import settings
 from django.db import connection
@@ -28,7 +27,7 @@ _RETRY_S = 1.0
 _DROP_STALLED_JOBS = """
     DELETE FROM procrastinate_jobs job WHERE status = 'doing' AND NOT EXISTS (
         SELECT FROM procrastinate_workers
-        WHERE id = job.worker_id AND last_heartbeat > now() - %s
+        WHERE id = job.worker_id AND last_heartbeat > now() - make_interval(secs => %s)
     )
 """
 _OFFER_FORGOTTEN_RUNS = """
@@ -75,5 +74,5 @@ def sweep() -> None:
         Share.objects.exclude(worker__in=live_workers()).delete()
         Worker.objects.exclude(pk__in=live_workers()).delete()
     with connection.cursor() as cursor:
-        cursor.execute(_DROP_STALLED_JOBS, [timedelta(seconds=settings.TAKEOVER_S)])
+        cursor.execute(_DROP_STALLED_JOBS, [settings.TAKEOVER_S])
         cursor.execute(_OFFER_FORGOTTEN_RUNS)

@@ -3,6 +3,7 @@
 import asyncio
 import re
 from contextlib import suppress
+from typing import Any
 
 from agentrun_web.interpreter import walk
 from agentrun_web.interpreter.requests import Place
@@ -46,7 +47,8 @@ async def _replay(run: Run, program: Program, path: str, events: list[Event]) ->
     host = _Onlooker(context, program, next(procedures, ""), start)
     seen = host.watch(path)
     walking = asyncio.create_task(walk.run(program, start["input"], host))
-    await asyncio.wait([seen, walking], timeout=_PATIENCE_S, return_when=asyncio.FIRST_COMPLETED)
+    either: list[asyncio.Future[Any]] = [seen, walking]
+    await asyncio.wait(either, timeout=_PATIENCE_S, return_when=asyncio.FIRST_COMPLETED)
     walking.cancel()
     with suppress(asyncio.CancelledError, Exception):  # how the run ended is of no interest here
         await walking

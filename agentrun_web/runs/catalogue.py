@@ -6,6 +6,7 @@ It works in batches behind the runner, so that starting and finishing a run pay 
 from collections import Counter, defaultdict
 from datetime import timedelta
 from functools import lru_cache, partial
+from typing import Any
 
 from django.db.models import F
 from django.utils import timezone
@@ -71,7 +72,8 @@ def _tally_days(runs: list[Run], costs: dict[str, float]) -> None:
     for run in runs:
         groups[run.created_at.date(), *(getattr(run, name) for name in _ALIKE)].append(run)
     for key, alike in groups.items():
-        tally, _ = DayTally.objects.get_or_create(**dict(zip(("day", *_ALIKE), key, strict=True)))
+        shared: dict[str, Any] = dict(zip(("day", *_ALIKE), key, strict=True))
+        tally, _ = DayTally.objects.get_or_create(**shared)
         DayTally.objects.filter(pk=tally.pk).update(
             runs=F("runs") + len(alike),
             seconds=F("seconds") + sum(seconds_of(run) for run in alike),

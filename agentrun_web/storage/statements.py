@@ -95,7 +95,7 @@ class Lookup(Generic[M]):
         sql, values = compiler.as_sql()
         converters = compiler.get_converters([column for column, *_ in compiler.select])
         related = compiler.klass_info.get("related_klass_infos", ())
-        joined = [RelatedPopulator(one, compiler.select, DEFAULT_DB_ALIAS) for one in related]
+        joined = [RelatedPopulator(one, compiler.select, DEFAULT_DB_ALIAS) for one in related]  # type: ignore[call-arg]
         return compiler, sql, values, converters, joined
 
     def first(self, key: str) -> M | None:

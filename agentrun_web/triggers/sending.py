@@ -80,7 +80,7 @@ def _lease(receiver_id: str, now: datetime) -> list[str]:
 
 def _body(message: Message, ends: Ends) -> bytes:
     run = message.run
-    about = {
+    about: dict[str, object] = {
         "id": run.pk,
         "workflow": run.workflow.slug,
         "version": run.version.number,

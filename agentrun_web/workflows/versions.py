@@ -33,7 +33,7 @@ def startable_workflows(user: User) -> QuerySet[Workflow]:
 
 def find_startable(slug: str, *, by: User) -> Workflow:
     require(by, Right.START)
-    return _named(slug, by.limited_by and by.limited_by.only_workflows)
+    return _named(slug, by.limited_by.only_workflows if by.limited_by else None)
 
 
 def _named(slug: str, among: list[int] | None = None) -> Workflow:

@@ -85,7 +85,8 @@ def _markdown(content: bytes) -> Iterator[_Section]:
 
 
 def _html(content: bytes) -> Iterator[_Section]:
-    from bs4 import BeautifulSoup, CData, NavigableString, Tag
+    from bs4 import BeautifulSoup
+    from bs4.element import CData, NavigableString, Tag
 
     page = BeautifulSoup(content, "html.parser")
     title = _heading(page.title.get_text()) if page.title else ""

@@ -40,7 +40,7 @@ class McpServer:
         if not isinstance(args, dict):
             raise refused("The arguments must be an object of names and values.")
         reply = await self._in_session(
-            lambda client: client.call_tool(name, args, meta={"idempotencyKey": idempotency_key})
+            lambda client: client.call_tool(name, args, meta={"idempotencyKey": idempotency_key})  # type: ignore[arg-type]
         )
         return _result(reply)
 

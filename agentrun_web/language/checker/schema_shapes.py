@@ -33,7 +33,9 @@ class _Reader:
     def __init__(self, root: JsonObject) -> None:
         self._root = root
         self._targets: dict[str, Shape] = {}
-        self._definitions = {key: root[key] for key in ("definitions", "$defs") if key in root}
+        self._definitions: JsonObject = {
+            key: root[key] for key in ("definitions", "$defs") if key in root
+        }
 
     def read(self, schema: Json, depth: int) -> Shape:
         if not isinstance(schema, dict) or not schema or depth > _MAX_DEPTH:

@@ -5,6 +5,7 @@ merged. A state of None means that no run gets here.
 """
 
 from dataclasses import replace
+from typing import Literal
 
 from agentrun_web.language import nodes as n
 from agentrun_web.language.checker import results
@@ -70,7 +71,7 @@ def _check_output(spot: Spot, field: str | None, state: Shape) -> None:
     wanted = spot.survey.catalog.shape(output.schema_id)
     if output.path is not None:
         may_be_absent = wanted is ANY and not spot.survey.pointer
-        manner = "optional" if may_be_absent else "needed"
+        manner: Literal["optional", "needed"] = "optional" if may_be_absent else "needed"
         state = read(spot, field or "output", state, output.path, manner).shape
     check_fit(spot, field or "output", state, wanted, "OUTPUT_MISFIT", "the workflow's result")
 

@@ -31,7 +31,7 @@ _COLUMNS = {"queue": "queue", "workflow": "workflow_slug", "type": "type", "run"
 
 
 def filters_of(request: SignedInRequest) -> dict[str, str]:
-    return {name: request.GET[name] for name in ("view", "q", *_COLUMNS) if request.GET.get(name)}  # type: ignore[misc]
+    return {name: request.GET[name] for name in ("view", "q", *_COLUMNS) if request.GET.get(name)}
 
 
 def _filtered(request: SignedInRequest) -> QuerySet[Review]:

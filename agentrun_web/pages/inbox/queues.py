@@ -10,8 +10,8 @@ from django.shortcuts import redirect, render
 
 from agentrun_web.accounts.access import Right, may, require
 from agentrun_web.accounts.models import User
+from agentrun_web.pages.refusing import refusals_on
 from agentrun_web.pages.requests import SignedInRequest
-from agentrun_web.pages.settings.fields import refusals_on
 from agentrun_web.reviews import queues
 from agentrun_web.reviews.models import Queue, Review, ReviewStatus
 

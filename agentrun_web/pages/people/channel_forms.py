@@ -1,3 +1,4 @@
+from collections.abc import Mapping
 from typing import Any
 
 from django import forms
@@ -41,7 +42,9 @@ class ChannelForm(forms.Form):
     """The fields that say where messages go."""
 
     def __init__(self, sent: Any, channel: Connection, queues: list[str]) -> None:
-        wishes = Subscription.objects.filter(channel_id=channel.pk).values().first() or {}
+        wishes: Mapping[str, Any] = (
+            Subscription.objects.filter(channel_id=channel.pk).values().first() or {}
+        )
         initial = {"name": channel.name, "revision": channel.revision, "occasions": Occasion.values}
         super().__init__(sent, initial=initial | dict(wishes) | channel.config.get("email", {}))
         self.channel = channel

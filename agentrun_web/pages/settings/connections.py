@@ -10,9 +10,9 @@ from agentrun_web.accounts.access import Right, require
 from agentrun_web.connections import catalog, changes, knowledge, trials
 from agentrun_web.connections.models import MODEL_KINDS, TOOL_KINDS, Connection, Kind, Tool, Use
 from agentrun_web.connections.trials import Trial
+from agentrun_web.pages.refusing import refusals_on
 from agentrun_web.pages.requests import SignedInRequest
 from agentrun_web.pages.settings.connection_form import KINDS, ConnectionForm, new_connection
-from agentrun_web.pages.settings.fields import refusals_on
 from agentrun_web.refusals import NotFound
 
 
@@ -65,7 +65,7 @@ def _edit(request: SignedInRequest, connection: Connection) -> HttpResponse:
     if form.is_valid():
         form.apply()
         name = form.cleaned_data.get("tool_name")
-        with refusals_on(form, name="tool_name" if name else "name"):
+        with refusals_on(form, {"/name": "tool_name" if name else "name"}):
             made = [knowledge.search_tool(name)] if name else []
             changes.save_connection(
                 connection, by=request.user, secret=form.secret_change, tools=made
@@ -81,15 +81,15 @@ def _edit(request: SignedInRequest, connection: Connection) -> HttpResponse:
 
 
 def show(request: SignedInRequest, connection: Connection, **shown: object) -> HttpResponse:
-    context = {
+    context: dict[str, object] = {
         "tab": "models" if connection.is_model else "tools",
         "connection": connection,
         "about": KINDS[Kind(connection.kind)].about,
         "form": ConnectionForm(None, connection),
     }
     if connection.pk:
-        context["tools"] = connection.tools.order_by("name")  # type: ignore[attr-defined]
-        context["articles"] = connection.articles.defer("passages").order_by("name")  # type: ignore[attr-defined]
+        context["tools"] = connection.tools.order_by("name")
+        context["articles"] = connection.articles.defer("passages").order_by("name")
     return render(request, "settings/connection.html", context | shown)
 
 

@@ -1,7 +1,5 @@
 """Form parts that several settings pages share."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from django import forms
@@ -9,7 +7,6 @@ from django import forms
 from agentrun_web.connections.models import Connection, Tool
 from agentrun_web.language import codec
 from agentrun_web.language.codec import Json, JsonError, JsonObject
-from agentrun_web.refusals import Conflict, Invalid
 from agentrun_web.workflows.models import Workflow
 
 
@@ -72,7 +69,9 @@ class GrantedForm(forms.Form):
         granted = {"is_limited": thing.is_limited, "only_for": [str(one) for one in thing.only_for]}
         super().__init__(data, initial=initial | granted | {"revision": thing.revision})
         workflows = Workflow.objects.order_by("title").values_list("pk", "title", "slug")
-        choices = [(pk, f"{title} ({slug})") for pk, title, slug in workflows]
+        choices: list[tuple[int | str, str]] = [
+            (pk, f"{title} ({slug})") for pk, title, slug in workflows
+        ]
         choices += [
             (one, f"{one} (not made yet)") for one in thing.only_for if isinstance(one, str)
         ]
@@ -88,16 +87,3 @@ class GrantedForm(forms.Form):
         """Only these fields, in this order, and then the grant."""
         kept = (*names, "is_limited", "only_for", "revision")
         self.fields = {name: self.fields[name] for name in kept}
-
-
-@contextmanager
-def refusals_on(form: forms.Form, **renamed: str) -> Iterator[None]:
-    """Shows a refused change beside the field that it is about."""
-    try:
-        yield
-    except (Invalid, Conflict) as refusal:
-        whole = {"path": refusal.facts.get("path", ""), "message": refusal.message}
-        for issue in refusal.facts.get("issues", [whole]):
-            name = issue["path"].lstrip("/")
-            name = renamed.get(name, name)
-            form.add_error(name if name in form.fields else None, issue["message"])

@@ -51,7 +51,7 @@ def choose(request: SignedInRequest, connection_id: int) -> HttpResponse:
 def _document(request: SignedInRequest) -> bytes:
     """As uploaded, or as carried in the page since then."""
     if upload := request.FILES.get("file"):
-        return bytes(upload.read(MOST_DOCUMENT_BYTES + 1)) or b" "  # type: ignore[union-attr]
+        return bytes(upload.read(MOST_DOCUMENT_BYTES + 1)) or b" "
     try:
         carried = b64decode(request.POST.get("document", ""))
         return zlib.decompressobj().decompress(carried, MOST_DOCUMENT_BYTES + 1)

@@ -7,8 +7,9 @@ from django.shortcuts import redirect, render
 
 from agentrun_web.accounts.access import Right, require
 from agentrun_web.connections.procedures import fingerprint, read_procedures, save_procedures
+from agentrun_web.pages.refusing import refusals_on
 from agentrun_web.pages.requests import SignedInRequest
-from agentrun_web.pages.settings.fields import code_area, refusals_on
+from agentrun_web.pages.settings.fields import code_area
 
 _EXAMPLE = "## Refunds\n\nRefund up to 50 without asking. Above that, check the order first."
 

@@ -8,9 +8,9 @@ from django.views.decorators.http import require_POST
 from agentrun_web.accounts.access import Right, require
 from agentrun_web.connections import changes, trials
 from agentrun_web.connections.models import Kind, Tool
+from agentrun_web.pages.refusing import refusals_on
 from agentrun_web.pages.requests import SignedInRequest
 from agentrun_web.pages.settings.connections import find_connection
-from agentrun_web.pages.settings.fields import refusals_on
 from agentrun_web.pages.settings.tool_form import ToolForm, TrialForm
 from agentrun_web.refusals import NotFound
 

@@ -41,7 +41,7 @@ def value(
     root = schema if isinstance(schema, dict) else {}
     limits = (50_000, 5_000_000) if whole else (1000, 50_000)
     display = Display(
-        root, context.get("files_url", ""), most_values=limits[0], most_characters=limits[1]
+        root, context.get("files_url") or "", most_values=limits[0], most_characters=limits[1]
     )
     return display.of(shown, root)
 

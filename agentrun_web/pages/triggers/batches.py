@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from itertools import islice
+from typing import Any
 
 from django import forms
 from django.contrib import messages
@@ -140,7 +141,7 @@ def _plan(request: SignedInRequest, sheet: Sheet, reading: Reading, form: HowToR
             raise
     # Here, unlike in the API, a person sees the guess before anything starts.
     form.data = request.POST.copy()
-    form.data["encoding"] = guess = next(iter(ENCODINGS))  # type: ignore[index]
+    form.data["encoding"] = guess = next(iter(ENCODINGS))
     words = f"The file is not UTF-8, so it is read as {ENCODINGS[guess]}. Check accented letters."
     messages.warning(request, words)
     return _plan(request, sheet, replace(reading, encoding=guess), form)
@@ -182,7 +183,7 @@ def progress(request: SignedInRequest, slug: str, batch_id: str) -> HttpResponse
     rows = rows.filter(run__status=status) if status in Status.values else rows
     page = list(rows.filter(number__gt=int(after[:9]) if after.isdecimal() else 0)[: _LISTED + 1])
     ends = ends_of([row.run for row in page if row.run.status == Status.FAILED])
-    context = _progress_of(batch) | {
+    context: dict[str, Any] = _progress_of(batch) | {
         "workflow": batch.workflow,
         "status": status,
         "rows": [(row, ends.get(row.run_id)) for row in page[:_LISTED]],

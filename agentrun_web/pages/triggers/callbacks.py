@@ -7,8 +7,9 @@ from django.views.decorators.cache import never_cache
 
 from agentrun_web.accounts.access import Right, require
 from agentrun_web.adapters.tools.addresses import origin_of
+from agentrun_web.pages.refusing import refusals_on
 from agentrun_web.pages.requests import SignedInRequest
-from agentrun_web.pages.triggers.forms import ReceiverForm, refusals_on, status_of
+from agentrun_web.pages.triggers.forms import ReceiverForm, status_of
 from agentrun_web.triggers import callbacks
 from agentrun_web.triggers.models import Occasion, Receiver
 from agentrun_web.workflows.versions import find_workflow

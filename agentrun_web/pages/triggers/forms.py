@@ -1,15 +1,12 @@
 """The forms check little themselves: the functions that save say what is wrong, and where."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from typing import Any
 
 from django import forms
 
 from agentrun_web.accounts.access import Right, may
 from agentrun_web.pages.requests import SignedInRequest
-from agentrun_web.pages.values.fields import problems_of
-from agentrun_web.refusals import Conflict, Invalid
 from agentrun_web.triggers.offers import LONGEST_DESCRIPTION
 
 
@@ -19,17 +16,6 @@ class SettingsForm(forms.Form):
     def __init__(self, request: SignedInRequest, initial: Mapping[str, Any]) -> None:
         super().__init__(request.POST if request.method == "POST" else None, initial=dict(initial))
         self.is_editable = may(request.user, Right.AUTHOR)
-
-
-@contextmanager
-def refusals_on(form: forms.Form, fields: Mapping[str, str] | None = None) -> Iterator[None]:
-    """`fields` are by JSON Pointer, where that is not simply the field's name."""
-    try:
-        yield
-    except (Conflict, Invalid) as refusal:
-        for pointer, message in problems_of(refusal).items():
-            name = (fields or {}).get(pointer, pointer[1:])
-            form.add_error(name if name in form.fields else None, message)
 
 
 def status_of(form: forms.Form) -> int:

@@ -11,9 +11,10 @@ from agentrun_web.actions.referencing import (
     release_reference,
     set_reference,
 )
+from agentrun_web.pages.refusing import refusals_on
 from agentrun_web.pages.requests import SignedInRequest
 from agentrun_web.pages.triggers import snippets
-from agentrun_web.pages.triggers.forms import OfferForm, ReferenceForm, refusals_on, status_of
+from agentrun_web.pages.triggers.forms import OfferForm, ReferenceForm, status_of
 from agentrun_web.pages.triggers.timing import in_words
 from agentrun_web.refusals import Conflict
 from agentrun_web.triggers import callbacks

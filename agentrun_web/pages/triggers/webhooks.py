@@ -9,8 +9,9 @@ from django.views.decorators.cache import never_cache
 from agentrun_web.accounts.access import Right, require
 from agentrun_web.language import codec
 from agentrun_web.language.codec import pointer_step
+from agentrun_web.pages.refusing import refusals_on
 from agentrun_web.pages.requests import SignedInRequest
-from agentrun_web.pages.triggers.forms import SettingsForm, refusals_on, status_of
+from agentrun_web.pages.triggers.forms import SettingsForm, status_of
 from agentrun_web.refusals import invalid
 from agentrun_web.triggers import webhooks
 from agentrun_web.triggers.fields import fields_of, input_schema

@@ -199,5 +199,6 @@ def _options(schema: JsonObject, value: Json) -> list[Option]:
 
 
 def problems_of(refusal: Refusal) -> dict[str, str]:
-    issues = refusal.facts.get("issues") or [{"path": "", "message": refusal.message}]
+    whole = {"path": refusal.facts.get("path", ""), "message": refusal.message}
+    issues = refusal.facts.get("issues") or [whole]
     return {issue["path"]: issue["message"] for issue in reversed(issues)}

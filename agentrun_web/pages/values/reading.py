@@ -43,7 +43,7 @@ def _read(request: SignedInRequest, name: str) -> Json:
     elif kind == "file" and (files := request.FILES.getlist(f"{name}:value")):
         value = upload(files[0].name or "", files[0].read(LARGEST_FILE + 1), by=request.user)
     else:
-        was = codec.parse(post[f"{name}:was"]) if f"{name}:was" in post else ABSENT  # type: ignore[arg-type]
+        was = codec.parse(post[f"{name}:was"]) if f"{name}:was" in post else ABSENT
         value = was if kind == "file" else _leaf(kind, post.get(f"{name}:value", ""), was)
     empty = post.get(f"{name}:empty")
     return codec.parse(empty) if value is ABSENT and empty else value
