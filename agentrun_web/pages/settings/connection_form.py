@@ -2,7 +2,6 @@
 
 from typing import Any, NamedTuple
 
-import snowballstemmer
 from django import forms
 
 from agentrun_web.adapters.environment import MODEL_CALLS_AT_ONCE
@@ -10,6 +9,12 @@ from agentrun_web.adapters.models.spec import VENDOR_ADDRESSES
 from agentrun_web.adapters.tools import python
 from agentrun_web.connections.models import Connection, Kind, Use
 from agentrun_web.pages.settings.fields import GrantedForm, HeadersField
+
+
+def _languages() -> list[tuple[str, str]]:
+    import snowballstemmer  # loads every stemmer, which a server that starts need not wait for
+
+    return [(one, one.title()) for one in snowballstemmer.algorithms() if "porter" not in one]
 
 
 class KindPage(NamedTuple):
@@ -114,9 +119,7 @@ class ConnectionForm(GrantedForm):
     )
     language = forms.ChoiceField(
         label="Language of the articles",
-        choices=lambda: [
-            (one, one.title()) for one in snowballstemmer.algorithms() if "porter" not in one
-        ],
+        choices=_languages,
         help_text="It lets one form of a word find another. Chinese and Japanese work with any.",
     )
     input_price = _price("Price of input tokens")
