@@ -3,6 +3,8 @@
 from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager
 
+from django.db import Error
+
 from agentrun_web.language.codec import Json, JsonObject
 from agentrun_web.language.failures import as_failure
 from agentrun_web.runner.context import RunContext
@@ -20,7 +22,7 @@ async def record_answer(
     """Append what `work` returns or how it fails, with `facts` as they are by then."""
     try:
         detail = await work
-    except (JournalLost, Mismatch):
+    except (JournalLost, Mismatch, Error):
         raise
     except Exception as error:
         request.append(failed, {"error": as_failure(error).to_json()} | (facts or {}))

@@ -11,6 +11,7 @@ from agentrun_web.interpreter.requests import Place
 from agentrun_web.language.codec import Json, JsonObject
 from agentrun_web.language.failures import Failure, as_failure
 from agentrun_web.reviews.cases import unknown_outcome_case
+from agentrun_web.runner.permits import Permit
 from agentrun_web.runner.recorder import Recorder, Request
 from agentrun_web.runner.tool_approvals import ToolApprovals
 from agentrun_web.runner.waits import Waits
@@ -118,6 +119,7 @@ class Calls:
     ) -> None:
         with self._recorder.sending():
             request.append("effect.started", sent)
+            permit = Permit(self._recorder.journal)
             try:
                 stopping = (await self._recorder.journal.commit()).stopping
             except asyncio.CancelledError:
@@ -126,7 +128,7 @@ class Calls:
             if stopping:
                 request.append("effect.withdrawn", {})
             elif tool.safety == "acts":
-                await self._to_the_end(self._deliver(request, call, tool, sent))
+                await self._to_the_end(self._deliver(request, call, tool, sent, permit))
             else:
                 await self._deliver(request, call, tool, sent)
 
@@ -137,8 +139,15 @@ class Calls:
         return asyncio.shield(task)
 
     async def _deliver(
-        self, request: Request, call: ToolCall, tool: BoundTool, sent: JsonObject
+        self,
+        request: Request,
+        call: ToolCall,
+        tool: BoundTool,
+        sent: JsonObject,
+        permit: Permit | None = None,
     ) -> None:
+        if permit:
+            await permit.use()
         try:
             result = await within_deadline(
                 call.deadline_s, tool.call(call.input, call.idempotency_key)

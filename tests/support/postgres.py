@@ -30,8 +30,8 @@ def _programs():
 class Cluster:
     """`durable=False` leaves out `fsync`, which matters only if the whole machine stops."""
 
-    def __init__(self, parent=None, *, durable=False):
-        self.folder = Path(tempfile.mkdtemp(prefix="agentrun-postgres-", dir=parent))
+    def __init__(self, *, durable=False):
+        self.folder = Path(tempfile.mkdtemp(prefix="agentrun-postgres-"))
         self.port = free_port()
         self.url = f"postgres://postgres@127.0.0.1:{self.port}"
         self._user = "nobody" if os.geteuid() == 0 else None  # Postgres refuses to run as root
@@ -51,6 +51,13 @@ class Cluster:
     def stop(self, mode="immediate", check=True):
         """`immediate` is a crash, from which the next start must recover."""
         self._run("pg_ctl", "stop", "--wait", "--mode", mode, check=check)
+
+    def forbid_writes(self):
+        """As on a full disk, until the next start."""
+        main = (self.folder / "postmaster.pid").read_text().split()[0]
+        for pid in [main, *Path(f"/proc/{main}/task/{main}/children").read_text().split()]:
+            command = ["prlimit", "--fsize=0:", "--pid", pid]
+            subprocess.run(command, user=self._user, capture_output=True, check=pid == main)
 
     def remove(self):
         self.stop(check=False)

@@ -9,6 +9,7 @@ import sqlite3
 import subprocess
 import sys
 import time
+from collections import Counter
 from contextlib import closing
 
 import httpx2
@@ -59,6 +60,7 @@ class Server:
         self.workers = []
         self._log = folder.with_suffix(".log")
         self._clients = {}
+        self._spawned = Counter()
 
     @classmethod
     def from_seed(cls, seeded, folder, environment=None):
@@ -88,11 +90,16 @@ class Server:
 
     def start(self, workers=1):
         self._log.write_text("")
-        self.process = self.spawn("serve", "--port", str(self.port))
+        self._spawned.clear()
         self.workers = [self.spawn("worker") for _ in range(workers if self.database_url else 0)]
-        self.port = int(eventually(self._announced_port))
+        self.restart_serving()
         eventually(self._workers_are_ready)
         return self
+
+    def restart_serving(self):
+        """Only the `serve` process, which must have ended."""
+        self.process = self.spawn("serve", "--port", str(self.port))
+        self.port = int(eventually(self._announced_port))
 
     def add_worker(self, *options):
         self.workers.append(self.spawn("worker", *options))
@@ -100,6 +107,7 @@ class Server:
         return self.workers[-1]
 
     def spawn(self, *arguments):
+        self._spawned[arguments[0]] += 1
         with self._log.open("a") as log:
             return subprocess.Popen(
                 [*self.command, *arguments],
@@ -112,12 +120,12 @@ class Server:
 
     def _workers_are_ready(self):
         assert not self.workers or self.workers[-1].poll() is None, self.output
-        return self.output.count("The worker is taking runs") >= len(self.workers)
+        return self.output.count("The worker is taking runs") >= self._spawned["worker"]
 
     def _announced_port(self):
         assert self.process.poll() is None, self.output
-        found = re.search(r"is at http://127.0.0.1:(\d+)/", self.output)
-        return found and found[1]
+        found = re.findall(r"(?:is at|listens on) http://127.0.0.1:(\d+)/", self.output)
+        return len(found) == self._spawned["serve"] and found[-1]
 
     def kill(self):
         """`kill -9`."""

@@ -8,6 +8,7 @@ import aiohttp
 from yarl import URL
 
 from agentrun_web.adapters.clients import kept
+from agentrun_web.adapters.last_look import last_look, take_last_look
 from agentrun_web.adapters.statuses import (
     MOST_REPLY_BYTES,
     refused,
@@ -117,7 +118,8 @@ class Endpoint:
     async def _exchange(
         self, method: str, url: URL, headers: dict[str, str], body: bytes | None
     ) -> tuple[aiohttp.ClientResponse, bytes]:
-        session = kept("http", _new_session, aiohttp.ClientSession.close)
+        make = _new_looking_session if last_look.get() else _new_session
+        session = kept(make, make, aiohttp.ClientSession.close)
         try:
             async with session.request(
                 method, url, headers=headers, data=body, allow_redirects=False
@@ -162,8 +164,17 @@ async def _read(response: aiohttp.ClientResponse) -> bytes:
     return b"".join(chunks)
 
 
-def _new_session() -> aiohttp.ClientSession:
+def _new_looking_session() -> aiohttp.ClientSession:
+    """Despite their names, these two signals come just before the bytes are written."""
+    signals = aiohttp.TraceConfig()
+    signals.on_request_headers_sent.append(take_last_look)
+    signals.on_request_chunk_sent.append(take_last_look)
+    return _new_session(signals)
+
+
+def _new_session(*signals: aiohttp.TraceConfig) -> aiohttp.ClientSession:
     session = aiohttp.ClientSession(
+        trace_configs=list(signals),
         # A call sent just as the server drops an idle connection has an unknown outcome, so ours
         # are dropped sooner than servers drop theirs.
         connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=1.0),

@@ -1,0 +1,49 @@
+"""`agentrun` with one safeguard taken out, to show that the harness would notice."""
+
+import asyncio
+import os
+import sys
+
+import django
+
+from agentrun_web.cli.main import main
+
+
+def skip_epoch_check():
+    from agentrun_web.runs import batches
+
+    class EveryoneOwnsEverything:
+        def get(self, run_and_epoch):
+            return False  # owned, and not stopping
+
+    assert batches._owners
+    batches._owners = lambda run_ids: EveryoneOwnsEverything()
+
+
+def skip_commit_before_call():
+    from agentrun_web.runs.batches import Receipt
+    from agentrun_web.runs.journal import Journal
+
+    append, commit = Journal.append, Journal.commit
+
+    def noting_append(journal, event_type, *details):
+        journal.is_about_to_call = event_type == "effect.started"
+        return append(journal, event_type, *details)
+
+    def hasty_commit(journal):
+        if not vars(journal).pop("is_about_to_call", False):
+            return commit(journal)
+        done = asyncio.get_running_loop().create_future()
+        done.set_result(Receipt(owned=True))
+        return done
+
+    Journal.append, Journal.commit = noting_append, hasty_commit
+
+
+SABOTAGES = {"epoch-check": skip_epoch_check, "commit-before-call": skip_commit_before_call}
+
+if __name__ == "__main__":
+    os.environ["DJANGO_SETTINGS_MODULE"] = "agentrun_web.settings"
+    django.setup()
+    SABOTAGES[sys.argv.pop(1)]()
+    main()
