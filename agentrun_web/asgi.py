@@ -4,6 +4,7 @@ import os
 import warnings
 from typing import Any
 
+from django.conf import settings
 from django.core.asgi import get_asgi_application
 from django.utils.module_loading import import_string
 
@@ -24,5 +25,15 @@ async def application(scope: dict[str, Any], receive: Any, send: Any) -> None:
         await _api(scope, receive, send)
     elif scope["path"] in ("/mcp", "/mcp/"):
         await _mcp(scope, receive, send)
+    elif scope["path"] in ("/healthz", "/readyz"):  # a probe calls this machine by any name
+        await _pages(
+            scope | {"headers": [(b"host", b"localhost")], "scheme": "https"}, receive, send
+        )
     else:
-        await _pages(scope, receive, send)
+        await _pages(_as_the_browser_sent_it(scope), receive, send)
+
+
+def _as_the_browser_sent_it(scope: dict[str, Any]) -> dict[str, Any]:
+    """With a public https address a proxy has taken the TLS off, unless it says there was none."""
+    is_plain = (b"x-forwarded-proto", b"http") in scope["headers"]
+    return scope | {"scheme": "https"} if settings.BEHIND_TLS and not is_plain else scope

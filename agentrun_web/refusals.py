@@ -30,6 +30,11 @@ class Conflict(Refusal):
     title = "This has changed"
 
 
+class Busy(Refusal):
+    status = 429
+    title = "Too much is waiting"
+
+
 class Invalid(Refusal):
     """Each issue is `{path, code, message}`, where `path` is a JSON Pointer."""
 

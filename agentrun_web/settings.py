@@ -7,7 +7,8 @@ from urllib.parse import urlsplit
 from django.core.exceptions import ImproperlyConfigured
 
 from agentrun_web.storage import keys
-from agentrun_web.storage.data_folder import data_folder, private_file
+from agentrun_web.storage.data_folder import SQLITE_FILE, data_folder, private_file
+from agentrun_web.telemetry import logs
 
 
 def _whole_number(name: str, usual: int, least: int = 0) -> int:
@@ -15,6 +16,12 @@ def _whole_number(name: str, usual: int, least: int = 0) -> int:
     if not given.isdecimal() or int(given) < least:
         raise ImproperlyConfigured(f"{name} must be a whole number, {least} or more.")
     return int(given)
+
+
+def _one_of(name: str, choices: list[str], usual: str) -> str:
+    if (given := os.environ.get(name, "").lower() or usual) not in choices:
+        raise ImproperlyConfigured(f"{name} must be one of {', '.join(choices)}.")
+    return given
 
 
 _PACKAGE = Path(__file__).parent
@@ -25,7 +32,9 @@ DATA_DIR = data_folder()
 SECRET_KEY = keys.key(keys.DJANGO)
 DEBUG = False
 
-PUBLIC_URL = os.environ.get("AGENTRUN_PUBLIC_URL", "").rstrip("/")
+GIVEN_URL = os.environ.get("AGENTRUN_PUBLIC_URL", "").rstrip("/")
+PUBLIC_URL = GIVEN_URL  # if none is given, `serve` puts its own address here
+BEHIND_TLS = PUBLIC_URL.startswith("https:")
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 if PUBLIC_URL:
     _public = urlsplit(PUBLIC_URL)
@@ -33,10 +42,15 @@ if PUBLIC_URL:
         raise ImproperlyConfigured("AGENTRUN_PUBLIC_URL must look like https://flows.example.com")
     ALLOWED_HOSTS.append(_public.hostname)
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
-    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
+    SECURE_SSL_HOST = _public.netloc
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = BEHIND_TLS
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 if BEHIND_TLS else 0
+# Whether other hosts of the domain need TLS, and browsers' preload lists, are its owner's choice.
+SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
 TAKEOVER_S = _whole_number("AGENTRUN_TAKEOVER_SECONDS", 8, least=1)
 DRAIN_S = _whole_number("AGENTRUN_DRAIN_SECONDS", 20)
+MOST_QUEUED = _whole_number("AGENTRUN_MOST_QUEUED_RUNS", 200_000, least=1)
 
 ON_POSTGRES = bool(os.environ.get("DATABASE_URL"))
 if ON_POSTGRES:
@@ -46,7 +60,7 @@ if ON_POSTGRES:
 else:
     _database = {
         "ENGINE": "django.db.backends.sqlite3",
-        "NAME": private_file("agentrun.sqlite3"),
+        "NAME": private_file(SQLITE_FILE),
         "OPTIONS": {
             "init_command": (
                 "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON"
@@ -143,7 +157,7 @@ AUTH_PASSWORD_VALIDATORS = [
     ]
 ]
 ACCOUNT_ADAPTER = "agentrun_web.accounts.signing_in.AccountAdapter"
-ACCOUNT_DEFAULT_HTTP_PROTOCOL = "https" if PUBLIC_URL.startswith("https:") else "http"
+ACCOUNT_DEFAULT_HTTP_PROTOCOL = "https" if BEHIND_TLS else "http"
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_LOGOUT_REDIRECT_URL = "account_login"
 ACCOUNT_RATE_LIMITS = {"login": "120/m/ip", "login_failed": "20/m/ip,5/5m/key"}
@@ -157,7 +171,7 @@ CACHES = {
         "OPTIONS": {"MAX_ENTRIES": 100_000},
     }
 }
-ALLAUTH_TRUSTED_PROXY_COUNT = _whole_number("AGENTRUN_PROXY_COUNT", 0)
+ALLAUTH_TRUSTED_PROXY_COUNT = _whole_number("AGENTRUN_PROXY_COUNT", int(BEHIND_TLS))
 
 SOCIALACCOUNT_ADAPTER = "agentrun_web.accounts.single_sign_on.SingleSignOnAdapter"
 SINGLE_SIGN_ON = ""  # the provider's name, where there is one
@@ -178,11 +192,7 @@ if _issuer := os.environ.get("AGENTRUN_OIDC_ISSUER"):
         }
     }
 
-LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["console"], "level": "WARNING"},
-    "loggers": {"django": {"level": "ERROR"}},
-}
+LOGGING = logs.configuration(
+    _one_of("AGENTRUN_LOG_FORMAT", list(logs.FORMATS), "plain"),
+    _one_of("AGENTRUN_LOG_LEVEL", list(logs.LEVELS), "warning"),
+)

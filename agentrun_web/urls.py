@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from agentrun_web.api.health import health
+from agentrun_web.api.health import health, metrics, readiness
 
 _PAGES = [
     "home",
@@ -16,6 +16,8 @@ _PAGES = [
 
 urlpatterns = [
     path("healthz", health),
+    path("readyz", readiness),
+    path("metrics", metrics),
     path("", include("agentrun_web.api.root")),
     path("", include("editor.urls")),
     *(path("", include(f"agentrun_web.pages.{area}.urls")) for area in _PAGES),

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 from functools import wraps
 from typing import Annotated, Any, ParamSpec, TypeVar
 
+from django.conf import settings
 from django.db.models import Model, QuerySet, TextChoices
 from django.http import HttpRequest
 from ninja.parser import Parser
@@ -73,7 +74,9 @@ def page(
     if len(items) > size:
         query = request.GET.copy()
         query[cursor] = str(items[size - 1][key])
-        following = request.build_absolute_uri(f"{request.path}?{query.urlencode()}")
+        following = request.build_absolute_uri(
+            f"{settings.GIVEN_URL}{request.path}?{query.urlencode()}"
+        )
     return {"items": items[:size], "next": following}
 
 

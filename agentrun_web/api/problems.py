@@ -5,6 +5,7 @@ from http import HTTPStatus
 
 from django.conf import settings
 from django.core.exceptions import BadRequest, RequestDataTooBig, SuspiciousOperation
+from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse
 from django.http.multipartparser import MultiPartParserError
 from ninja.errors import AuthenticationError, HttpError, ValidationError
@@ -43,6 +44,11 @@ def explain(request: HttpRequest, error: Exception | type[Exception]) -> HttpRes
             return problem(400, f"The form cannot be read: {error}")
         case HttpError():
             return problem(error.status_code, error.message)
+        case OperationalError():
+            logger.warning("The database failed: %s", str(error).partition("\n")[0])
+            response = problem(503, "The database cannot be used just now. Try again.")
+            response["Retry-After"] = "5"
+            return response
     # The route, since a webhook's own address is a secret.
     logger.exception("%s %s failed", request.method, getattr(request.resolver_match, "route", ""))
     return problem(500, "Something went wrong on the server. Its log has the details.")

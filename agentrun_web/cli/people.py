@@ -35,7 +35,7 @@ def add(arguments: argparse.Namespace) -> int:
 
 
 def issue_token(arguments: argparse.Namespace) -> int:
-    user = _active_user(arguments.name)
+    user = active_user(arguments.name)
     if arguments.days is not None and not 1 <= arguments.days <= _LONGEST_TOKEN_DAYS:
         raise invalid("", f"--days must be from 1 to {_LONGEST_TOKEN_DAYS:,}.")
     expires_at = timezone.now() + timedelta(arguments.days) if arguments.days else None
@@ -46,7 +46,7 @@ def issue_token(arguments: argparse.Namespace) -> int:
 
 
 def password_link(arguments: argparse.Namespace) -> int:
-    link = settings.PUBLIC_URL + reset_link(_active_user(arguments.name).pk, by=None)
+    link = settings.PUBLIC_URL + reset_link(active_user(arguments.name).pk, by=None)
     if arguments.json:
         print(json.dumps({"link": link}))
     else:
@@ -54,7 +54,7 @@ def password_link(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _active_user(name: str) -> User:
+def active_user(name: str) -> User:
     migrate()
     if user := User.objects.filter(username__iexact=name, is_active=True).first():
         return user

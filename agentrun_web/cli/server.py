@@ -1,4 +1,4 @@
-"""The commands that use the data folder: serving, working, users and tokens."""
+"""The commands that use the data folder: serving, working, people and upkeep."""
 
 import argparse
 import json
@@ -53,6 +53,26 @@ def add_commands(commands: "argparse._SubParsersAction[Any]") -> None:
     )
     create.add_argument("--json", action="store_true")
     create.set_defaults(handler=with_django("people", "issue_token"))
+    _add_upkeep(commands)
+
+
+def _add_upkeep(commands: "argparse._SubParsersAction[Any]") -> None:
+    def add(name: str, function: str, purpose: str) -> argparse.ArgumentParser:
+        command = commands.add_parser(name, help=purpose)
+        command.add_argument("--json", action="store_true")
+        command.set_defaults(handler=with_django("upkeep", function))
+        return command
+
+    add("backup", "back_up", "write data and keys to one file, even while serving").add_argument(
+        "file"
+    )
+    add("restore", "restore", "fill an empty installation from a backup").add_argument("file")
+    resume = add("resume-restored", "resume_restored", "let every run that a restore paused go on")
+    resume.add_argument("admin", help="the name of the admin who answers for it")
+    migrate = add("migrate", "migrate", "bring the database up to date, as `serve` does")
+    migrate.add_argument("--restored", action="store_true", help=argparse.SUPPRESS)
+    add("move-to-postgres", "move_to_postgres", "move the data from SQLite to DATABASE_URL")
+    add("adopt-keys", "adopt_keys", "use new keys for a Postgres database whose own are lost")
 
 
 def _serve(arguments: argparse.Namespace) -> int:

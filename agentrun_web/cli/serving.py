@@ -13,10 +13,11 @@ from agentrun_web.accounts.invitations import first_admin_link
 from agentrun_web.actions.chores import CHORES
 from agentrun_web.actions.installing import install_first_workflow
 from agentrun_web.asgi import application
+from agentrun_web.cli.large_bodies import bound_bodies
 from agentrun_web.refusals import Conflict
 from agentrun_web.runner.service import Runner
 from agentrun_web.storage import hub
-from agentrun_web.storage.data_folder import only_server
+from agentrun_web.storage.data_folder import has_sqlite_data, only_server
 from agentrun_web.storage.migrating import migrate
 from agentrun_web.storage.models import Installation, live_workers
 
@@ -29,14 +30,16 @@ class _Daphne(Server):  # type: ignore[misc]
         endpoints = build_endpoint_description_strings(host=host, port=port)
         super().__init__(application, endpoints, ready_callable=self._begin)
         self.host = host
-        self.problem = ""
+        self.address = self.problem = ""
         self.runner = runner
 
     def listen_success(self, port: Any) -> None:
         # Small frames would otherwise wait up to 40 ms for an acknowledgement.
         port.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         port.socket.listen(_BACKLOG)
-        settings.PUBLIC_URL = settings.PUBLIC_URL or _own_address(self.host, port.getHost().port)
+        bound_bodies(port.factory)
+        self.address = _own_address(self.host, port.getHost().port)
+        settings.PUBLIC_URL = settings.GIVEN_URL or self.address
 
     def listen_error(self, failure: Any) -> None:
         self.problem = failure.getErrorMessage()
@@ -52,12 +55,16 @@ class _Daphne(Server):  # type: ignore[misc]
         if link := first_admin_link():
             print("Create the first admin with this one-time link:")
             print(f"\n    {settings.PUBLIC_URL}{link}\n")
+        if settings.GIVEN_URL:
+            print(f"The server listens on {self.address}/")
         print(f"AgentRun Web is at {settings.PUBLIC_URL}/", flush=True)
 
 
 def serve(arguments: argparse.Namespace) -> int:
     with nullcontext() if settings.ON_POSTGRES else only_server():
         migrate()
+        if settings.ON_POSTGRES and has_sqlite_data():
+            print("The data in SQLite is not in use. `agentrun move-to-postgres` brings it over.")
         install_first_workflow()
         runner = Runner(CHORES) if arguments.worker or not settings.ON_POSTGRES else None
         server = _Daphne(arguments.host, arguments.port, runner)
@@ -71,7 +78,8 @@ def serve(arguments: argparse.Namespace) -> int:
 
 def _own_address(host: str, port: int) -> str:
     if host in _EVERY_INTERFACE:
-        settings.ALLOWED_HOSTS.append("*")
+        if not settings.GIVEN_URL:
+            settings.ALLOWED_HOSTS.append("*")
         host = "localhost"
     host = f"[{host}]" if ":" in host else host
     settings.ALLOWED_HOSTS.append(host)

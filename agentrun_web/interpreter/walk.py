@@ -22,6 +22,7 @@ __all__ = ["Completed", "Program", "run"]
 
 Handler = Callable[[Scope, Place, Any, JsonObject], Awaitable[JsonObject]]
 
+MOST_MAP_ITEMS = 100_000
 _LONGEST_MESSAGE = 300
 _NOT_CONSTRAINTS = {"title", "description", "$comment", "$schema", "$id", "definitions"}
 
@@ -240,6 +241,9 @@ async def _loop(scope: Scope, place: Place, node: n.Loop, state: JsonObject) -> 
 
 async def _map(scope: Scope, place: Place, node: n.Map, state: JsonObject) -> JsonObject:
     items, failures = list_at(state, node.items_path), {}
+    if len(items) > MOST_MAP_ITEMS:
+        message = f"The list has {len(items):,} items, and a map takes {MOST_MAP_ITEMS:,} at most."
+        raise Failure("limit_exceeded", message)
 
     async def one(index: int) -> Json:
         inner = Scope(

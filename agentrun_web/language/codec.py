@@ -7,6 +7,7 @@ after that `encode` and `decode` trust them.
 
 import json
 import math
+import re
 from typing import Any, TypeAlias
 
 from pydantic_core import to_json
@@ -15,6 +16,8 @@ Json: TypeAlias = Any
 JsonObject: TypeAlias = dict[str, Any]
 
 MAX_DEPTH = 128
+MOST_VALUES = 2_000_000
+_QUOTED = re.compile(rb'"(?:[^"\\]++|\\.)*+"?')
 # Python refuses to convert integers of more than 4,300 digits to and from text.
 _INTEGER_BOUND = 10**4000
 
@@ -34,6 +37,8 @@ def pointer_step(key: str | int) -> str:
 
 def parse(source: bytes | str, *, envelope: int = 0) -> Json:
     """Read JSON that came from outside. `envelope` outer levels do not count as nesting."""
+    if len(source) > 2 * MOST_VALUES and _count_values(source) > MOST_VALUES:
+        raise JsonError(f"there are more than {MOST_VALUES:,} values")
     try:
         value = json.loads(source)
     except json.JSONDecodeError as error:
@@ -46,6 +51,19 @@ def parse(source: bytes | str, *, envelope: int = 0) -> Json:
     except ValueError:
         raise JsonError("a number has more than 4,000 digits") from None
     return check(value, -envelope)
+
+
+def _count_values(source: bytes | str) -> int:
+    """Near enough, and before they are read: a value takes up to thirty times its text's memory."""
+
+    def marks(text: bytes) -> int:
+        return sum(map(text.count, (b",", b"[", b"{")))
+
+    text = source.encode(errors="replace") if isinstance(source, str) else source
+    if (at_most := marks(text)) <= MOST_VALUES:
+        return at_most
+    # A name and a text for each value at most, so any further quotes prove the point too.
+    return marks(_QUOTED.sub(b"", text, count=2 * MOST_VALUES))
 
 
 def check(value: object, depth: int = 0) -> Json:

@@ -1,9 +1,12 @@
-"""Cases that the host's own rules open: a tool that needs approval, and a budget that is spent."""
+"""Cases that the host's own rules open: a tool to approve, a spent budget, a restored run."""
 
+from agentrun_web.interpreter.requests import Place
 from agentrun_web.language.codec import Json, JsonObject
+from agentrun_web.reviews.cases import mismatch_case
 from agentrun_web.reviews.models import ReviewType
 
 ARGUMENTS = "arguments"
+RESTORED = "restored"
 
 
 def tool_approval_case(
@@ -55,3 +58,11 @@ def _editing(kind: ReviewType, summary: str, values: JsonObject, schemas: JsonOb
         "schemas": schemas,
         "editable": schemas,
     }
+
+
+def restored_case() -> JsonObject:
+    """Its queue is none that exists, which leaves it to the admins."""
+    summary = "This run was restored from a backup, and may have gone further since. May it go on?"
+    cause = "What it did after the backup is not in its record, and would be done again."
+    case = mismatch_case(Place("", ""), cause)
+    return case | {"summary": summary, "kind": RESTORED, "queue": "Restored runs"}

@@ -10,6 +10,7 @@ from agentrun_web.language.failures import as_failure
 from agentrun_web.runner.context import RunContext
 from agentrun_web.runner.recorder import Mismatch, Request
 from agentrun_web.runs.journal import JournalLost
+from agentrun_web.telemetry import traces
 
 
 async def record_answer(
@@ -49,7 +50,7 @@ async def ask_model(
         if not await budgets.take_call():
             return
         await recorder.go_live()
-        with recorder.sending():
+        with recorder.sending(), traces.span(f"model {kind}", step=request.place.label):
             request.append(f"{kind}.started", asked)
             if not (await recorder.journal.commit()).stopping:
                 await record_answer(request, f"{kind}.answered", f"{kind}.failed", ask())

@@ -16,6 +16,7 @@ from agentrun_web.runner.recorder import Recorder, Request
 from agentrun_web.runner.tool_approvals import ToolApprovals
 from agentrun_web.runner.waits import Waits
 from agentrun_web.runs.models import Run
+from agentrun_web.telemetry import traces
 
 _CUT_OFF = Failure("effect_outcome_unknown", "The server stopped before the answer was recorded.")
 _TOOL_CHANGED = Failure(
@@ -149,9 +150,10 @@ class Calls:
         if permit:
             await permit.use()
         try:
-            result = await within_deadline(
-                call.deadline_s, tool.call(call.input, call.idempotency_key)
-            )
+            with traces.span(f"tool {call.tool}", step=call.place.label):
+                result = await within_deadline(
+                    call.deadline_s, tool.call(call.input, call.idempotency_key)
+                )
         except Exception as error:
             failure = as_failure(error)
             if failure.may_have_acted and tool.safety == "acts":

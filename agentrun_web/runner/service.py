@@ -12,7 +12,7 @@ from typing import TypeVar
 
 import uvloop
 from django.conf import settings
-from django.db import Error
+from django.db import Error, OperationalError
 from django.db.models import QuerySet
 
 from agentrun_web.connections import registry
@@ -24,6 +24,8 @@ from agentrun_web.runs.models import Run, Status
 from agentrun_web.storage import hub, presence, writer
 from agentrun_web.storage.ids import THIS_PROCESS
 from agentrun_web.storage.pool import on_pool
+from agentrun_web.telemetry import traces
+from agentrun_web.telemetry.logs import current_run
 
 logger = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -43,6 +45,7 @@ class Chore:
 
 class Runner:
     def __init__(self, chores: list[Chore]) -> None:
+        traces.start_exporting()
         self._chores = chores
         self._loop = uvloop.new_event_loop()
         self._stopping = asyncio.Event()
@@ -109,6 +112,8 @@ class Runner:
         while True:
             try:
                 await on_pool(chore.do)
+            except OperationalError as error:
+                logger.warning("%s failed: %s", chore.do.__name__, _first_line(error))
             except Exception:
                 logger.exception("%s failed", chore.do.__name__)
             await asyncio.sleep(chore.every_s)
@@ -168,13 +173,19 @@ class Runner:
         return task
 
     async def _execute(self, run: Run, claim: Claim | None) -> None:
+        current_run.set(run.pk)
+        logger.info("A run of %s is taken up", run.workflow.slug)
         try:
-            await (self._stretch(claim) if claim else self._stretch_alone(run))
-        except Exception as error:
-            logger.exception("Run %s was interrupted, and will be resumed", run.pk)
+            with traces.span(run.workflow.slug):
+                await (self._stretch(claim) if claim else self._stretch_alone(run))
+        except (JournalLost, Error) as error:
+            logger.warning("The run was interrupted, and will be resumed: %s", _first_line(error))
             await asyncio.sleep(_RETRY_S)
-            is_innocent = isinstance(error, JournalLost | Error)
-            await _change(ownership.requeue if is_innocent else ownership.recover, _if_ours(run))
+            await _change(ownership.requeue, _if_ours(run))
+        except Exception:
+            logger.exception("The run broke off")
+            await asyncio.sleep(_RETRY_S)
+            await _change(ownership.recover, _if_ours(run))
         else:
             if self._stopping.is_set():
                 await _change(ownership.hand_over, _if_ours(run))
@@ -194,11 +205,18 @@ class Runner:
         async with self._suspects_turn:
             if self._stopping.is_set():
                 return
+            if run.crashes:
+                logger.warning("The run has been through %d crashes in a row", run.crashes)
             await _change(ownership.count_attempt, _if_ours(run))
             [claim] = await on_pool(ownership.load_claims, [run])
             stretch = asyncio.create_task(self._stretch(claim))
             await asyncio.wait([stretch], timeout=_SUSPECT_ALONE_S)
         await stretch
+
+
+def _first_line(error: Exception) -> str:
+    """The database's further lines may quote a row."""
+    return str(error).partition("\n")[0]
 
 
 def _set(event: asyncio.Event, _: object) -> None:

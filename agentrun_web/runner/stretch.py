@@ -13,11 +13,13 @@ from agentrun_web.connections.registry import sop_text
 from agentrun_web.interpreter import walk
 from agentrun_web.interpreter.host import Rejected
 from agentrun_web.interpreter.lanes import current_slots
+from agentrun_web.interpreter.requests import Place
 from agentrun_web.language import codec
 from agentrun_web.language.codec import JsonObject
 from agentrun_web.language.failures import Failure
 from agentrun_web.language.paths import ABSENT
 from agentrun_web.reviews.cases import mismatch_case
+from agentrun_web.reviews.host_cases import restored_case
 from agentrun_web.reviews.models import ReviewType
 from agentrun_web.runner import ownership
 from agentrun_web.runner.budgets import Budgets
@@ -96,12 +98,14 @@ class Stretch:
                 await self._finish(ending)
                 return
             elif mismatch := self._recorder.mismatch:
-                name = f"{ReviewType.MISMATCH}.{self._journal.head.seq}"
-                request = Request(self._journal, mismatch.place, name)
-                self._waits.open_review(request, mismatch_case(mismatch.place, mismatch.cause))
+                self._pause(mismatch.place, mismatch_case(mismatch.place, mismatch.cause))
             else:
                 return
         await self._finish(self._interruption())
+
+    def _pause(self, place: Place, case: JsonObject) -> None:
+        name = f"{ReviewType.MISMATCH}.{self._journal.head.seq}"
+        self._waits.open_review(Request(self._journal, place, name), case)
 
     async def _supervise(self) -> JsonObject:
         """How the run ends; empty if it has parked, drained or met a mismatch instead."""
@@ -172,7 +176,7 @@ class Stretch:
         except Failure as failure:
             return _failed(failure)
         except Exception as error:
-            logger.exception("Run %s met a fault in the engine", self._run.pk)
+            logger.exception("The run met a fault in the engine")
             return _failed(Failure("engine_error", f"The engine failed ({type(error).__name__})."))
         ending = {"status": Status.COMPLETE.value, "outcome": completed.outcome}
         return ending if completed.output is ABSENT else ending | {"output": completed.output}
@@ -204,6 +208,8 @@ class Stretch:
             if wakeup.type == "run.cancelled":
                 self._journal.append(wakeup.type, THE_RUN, codec.decode(wakeup.detail))
                 self._cancelled = True
+            elif wakeup.type == "run.restored":
+                self._pause(Place("The run", "/root"), restored_case())
             else:
                 self._waits.deliver(wakeup.type, codec.decode(wakeup.detail))
         self._last_wakeup = fresh[-1].pk
@@ -240,6 +246,7 @@ class Stretch:
             if await self._journal.close(
                 "run.finished", ending | self._budgets.spend.to_json(), finish
             ):
+                logger.info("The run has ended: %s", ending["status"])
                 return
             await self._read_wakeups()
 

@@ -11,6 +11,7 @@ from agentrun_web.runs.events import Event
 from agentrun_web.runs.idempotency import made_before
 from agentrun_web.runs.journal import THE_RUN, Head
 from agentrun_web.runs.models import Run, SearchText
+from agentrun_web.runs.queue_limit import take_room
 from agentrun_web.runs.references import hold_references
 from agentrun_web.storage import hub
 from agentrun_web.storage.statements import inserting
@@ -29,6 +30,7 @@ def create_run(
     `start` is the detail of `run.started`. `reused` events of another run follow it.
     `along_with` is made in the same transaction.
     """
+    take_room(1)
     rows = Rows()
     head = _begin(run, start, rows)
     insert_words = inserting([SearchText(run_id=run.pk, text=_words(run, start))])
@@ -56,6 +58,7 @@ def create_run(
 
 def creating_runs(starts: Sequence[tuple[Run, JsonObject]]) -> Callable[[], None]:
     """A change that stores all these runs or none. The slow part is done before it is returned."""
+    take_room(len(starts))
     rows = Rows()
     for run, start in starts:
         _begin(run, start, rows)

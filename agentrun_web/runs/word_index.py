@@ -28,6 +28,14 @@ def remove(texts: Iterable[tuple[int, str]]) -> None:
     _for_each("INSERT INTO runs_words (runs_words, rowid, text) VALUES ('delete', %s, %s)", texts)
 
 
+def rebuild(texts: Iterable[tuple[int, str]]) -> None:
+    """Only for SQLite."""
+    with connection.cursor() as cursor:
+        cursor.execute("INSERT INTO runs_words (runs_words) VALUES ('delete-all')")
+    for text in texts:
+        add([text])
+
+
 def compact() -> None:
     if settings.ON_POSTGRES:
         return

@@ -10,6 +10,8 @@ from platformdirs import user_data_path
 
 from agentrun_web.refusals import Conflict
 
+SQLITE_FILE = "agentrun.sqlite3"
+
 
 def data_folder() -> Path:
     chosen = os.environ.get("AGENTRUN_DATA_DIR")
@@ -25,6 +27,11 @@ def private_file(name: str) -> Path:
     if not path.exists():
         path.touch(mode=0o600)
     return path
+
+
+def has_sqlite_data() -> bool:
+    path = data_folder() / SQLITE_FILE
+    return path.exists() and path.stat().st_size > 0
 
 
 def only_server() -> AbstractContextManager[object]:

@@ -15,7 +15,7 @@ _CAUSES = {
     ReviewType.UNKNOWN_OUTCOME: "A call that could act was sent, and nothing says what came of it.",
     ReviewType.TOOL_APPROVAL: "An admin has marked this tool as needing approval for every call.",
     ReviewType.BUDGET: "No more is spent on models until a person allows it.",
-    ReviewType.MISMATCH: "Replaying the run gave something other than its record holds.",
+    ReviewType.MISMATCH: "The run's record may not tell what it has done, so it has paused.",
     ReviewType.SPOT_CHECK: "This went ahead unseen, and was picked at random. Was that right?",
 }
 
