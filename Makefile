@@ -3,13 +3,22 @@ BIN := .venv/bin
 # Passed on to the command, as in `make run ARGS="--port 8080"`.
 ARGS ?=
 
-.PHONY: run test lint bench browser constraints
+.PHONY: run test test-postgres faults programs lint bench browser constraints
 
 run: .venv/.run
 	$(BIN)/agentrun serve $(ARGS)
 
-test: .venv/.test browser
-	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+test: .venv/.test browser programs
+	$(BIN)/pytest -n 3 --dist loadfile $(ARGS)
+
+# The same tests, on a Postgres server that they start for themselves.
+test-postgres:
+	AGENTRUN_TEST_DATABASE=postgres $(MAKE) test
+
+# 5,000 runs and 200 faults on each database. It takes about forty minutes.
+faults: .venv/.test programs
+	$(BIN)/python -m tests.faults.harness --database sqlite $(ARGS)
+	$(BIN)/python -m tests.faults.harness --database postgres $(ARGS)
 
 lint: .venv/.test
 	$(BIN)/ruff check .
@@ -27,6 +36,13 @@ browser: .venv/.test
 		{ [ "$$(id -u)" = 0 ] && grep -qs '^ID=debian' /etc/os-release && apt-get update -q && \
 		  DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends chromium; } || \
 		$(BIN)/playwright install chromium
+
+# What the tests start besides: Postgres, nginx and openssl, from Debian if they may be installed.
+programs:
+	@{ ls /usr/lib/postgresql/*/bin/initdb && ls /usr/sbin/nginx && command -v openssl; } >/dev/null 2>&1 || \
+		! { [ "$$(id -u)" = 0 ] && grep -qs '^ID=debian' /etc/os-release; } || \
+		{ apt-get update -q && DEBIAN_FRONTEND=noninteractive \
+		  apt-get install -qy --no-install-recommends postgresql nginx-light openssl; }
 
 constraints: .venv/.test
 	$(BIN)/pip list --format=freeze --exclude-editable --exclude pip --exclude setuptools > constraints.txt

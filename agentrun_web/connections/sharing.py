@@ -47,9 +47,11 @@ def remember_pause(name: str, until: float) -> None:
 
 
 class _Loan(NamedTuple):
-    room: int
-    is_contested: bool
-    paused_until: float
+    room: int = 0
+    is_open: bool = True
+    """Other workers may take it that this one holds or wants something."""
+    is_contested: bool = False
+    paused_until: float = 0.0
 
 
 class SharedLimiter(Limiter):
@@ -60,7 +62,7 @@ class SharedLimiter(Limiter):
     ) -> None:
         super().__init__(at_once, per_minute, on_pause)
         self._name = name
-        self._loan = _Loan(0, False, 0.0)
+        self._loan = _Loan()
         self._is_renewing = False
         self._last_used = 0.0
         self._changed = asyncio.Event()
@@ -89,7 +91,7 @@ class SharedLimiter(Limiter):
 
     async def _keep_share(self) -> None:
         with hub.subscribe_on_loop(_topic(self._name), self._changed.set):
-            while self._loan.room or self._busy or self._waiting:
+            while self._loan.is_open or self._busy or self._waiting:
                 self._changed.clear()
                 await self._renew()
                 with suppress(TimeoutError):
@@ -107,7 +109,7 @@ class SharedLimiter(Limiter):
             self.paused_until = max(self.paused_until, self._loan.paused_until)
         except Error as error:
             logger.warning("A connection's limit could not be shared: %s", error)
-            self._loan = _Loan(0, False, 0.0)
+            self._loan = _Loan()
             await asyncio.sleep(_RETRY_S)
         finally:
             self._is_renewing = False
@@ -139,7 +141,7 @@ def _borrow(name: str, at_once: int, busy: int, wanted: int, keeps_spare: bool) 
         mine.save()
         if mine.held < before[0] or bool(wanted) != before[1]:
             hub.tell_other_processes(_topic(name))
-        return _Loan(room, bool(rivals), _paused_until(name))
+        return _Loan(room, bool(mine.held or wanted), bool(rivals), _paused_until(name))
 
 
 def _due(mine: Share, rivals: list[Share], at_once: int) -> int:

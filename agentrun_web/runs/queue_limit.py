@@ -11,7 +11,7 @@ from agentrun_web.runs.models import Run, Status
 _RECOUNT_S = 1.0
 _counted_at = -math.inf
 _queued = 0
-"""At the last count, plus what this process has added since. A count at each start would be slow."""
+"""At the last count, plus what this process has added since. Counting each time is slow."""
 
 
 def take_room(runs: int) -> None:

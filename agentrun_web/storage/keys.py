@@ -23,7 +23,12 @@ def key(name: str) -> str:
     return stored_key(name, _GENERATORS[name])
 
 
+def generate_missing() -> None:
+    """All at the start, so that a copy made at any time has them all."""
+    for name in FILES:
+        key(name)
+
+
 def digest() -> str:
-    """Generates any that is missing. The secrets' key does not count, since it may be rotated."""
-    key(SECRETS)
+    """The secrets' key does not count, since it may be rotated."""
     return hashlib.sha256(f"{key(DJANGO)} {key(SIGNING)}".encode()).hexdigest()

@@ -22,6 +22,7 @@ logger = logging.getLogger(__name__)
 def migrate() -> None:
     """Bring the database up to date. Safe when several commands start at once."""
     migrate_tables()
+    keys.generate_missing()
     if settings.ON_POSTGRES:
         _require_same_keys()
 

@@ -45,11 +45,12 @@ def step(delay=0.0):
 
 
 class Bench:
-    def __init__(self):
+    def __init__(self, execute_here=True):
         migrate()
         self.user = add_user("benchmark", ["admin"], None, by="the benchmark")
         install_tool(self.user)
-        Runner(CHORES).start()
+        if execute_here:
+            Runner(CHORES).start()
 
     def publish(self, slug, *steps):
         document = build.flow(*steps, output="last", schemas={"Text": {"type": "string"}})
@@ -65,15 +66,15 @@ class Bench:
         assert run.status == status, run.status
 
 
-def chains(bench, *, steps, runs=1, limit=1, delay=0.0, size=0):
-    bench.publish("work", *[step(delay)] * steps)
+def chains(bench, *, steps, runs=1, limit=1, delay=0.0, size=0, slug="work"):
+    bench.publish(slug, *[step(delay)] * steps)
 
     async def work():
         slots, payload = asyncio.Semaphore(limit), text(size)
 
         async def one():
             async with slots:
-                await bench.run("work", {"payload": payload})
+                await bench.run(slug, {"payload": payload})
 
         await asyncio.gather(*(one() for _ in range(runs)))
         return {"runs": runs, "steps": runs * steps}

@@ -10,7 +10,7 @@ import psycopg
 
 from agentrun_web.storage.locks import WRITING, number_of
 from tests.support.postgres import query
-from tests.support.server import eventually
+from tests.support.server import eventually, freeze
 
 _GATE = 1
 # A commit that holds the start of a payment waits here for as long as the harness holds the gate.
@@ -22,7 +22,10 @@ _GATE_BEFORE_PAYMENTS = f"""
     CREATE CONSTRAINT TRIGGER gate AFTER INSERT ON runs_event INITIALLY DEFERRED
     FOR EACH ROW WHEN (NEW.type = 'effect.started') EXECUTE FUNCTION wait_at_gate();
 """
-_AT_THE_GATE = f"SELECT 1 FROM pg_locks WHERE objid = {_GATE} AND NOT granted"
+_AT_THE_GATE = f"""
+    SELECT application_name FROM pg_locks JOIN pg_stat_activity USING (pid)
+    WHERE objid = {_GATE} AND NOT granted
+"""
 
 
 def install_gate(server):
@@ -31,10 +34,15 @@ def install_gate(server):
 
 @contextmanager
 def gate_shut(server):
-    """Gives a function that says whether a commit is waiting."""
+    """Gives a function that lists the workers whose commit is waiting."""
     with psycopg.connect(server.database_url) as holder:
         holder.execute(f"SELECT pg_advisory_xact_lock({_GATE})")
-        yield lambda: server.query(_AT_THE_GATE)
+        yield lambda: [
+            worker
+            for (name,) in server.query(_AT_THE_GATE)
+            for worker in server.workers
+            if name == f"agentrun {worker.pid}"
+        ]
 
 
 class Injuries:
@@ -89,12 +97,11 @@ class Injuries:
 
     def freeze_as_payment_is_committed(self):
         """The worker wakes after a person has had its payment sent again."""
-        victim = self.random.choice(self.server.workers)
         resends = self.people.resends.total()
-        with gate_shut(self.server) as is_waiting:
-            self._until(is_waiting)
-            time.sleep(0.5)
-            victim.send_signal(signal.SIGSTOP)
+        with gate_shut(self.server) as waiting:
+            self._until(waiting)
+            victim = (waiting() or self.server.workers)[0]
+            freeze(victim)
         with _frozen(victim):
             self._until(lambda: self.people.resends.total() > resends, 4 * self.takeover_s)
             time.sleep(1)
@@ -107,7 +114,7 @@ class Injuries:
         query(
             f"{self.cluster.url}/postgres",
             "SELECT pg_terminate_backend(pid) FROM pg_stat_activity"
-            " WHERE application_name = 'agentrun'",
+            " WHERE application_name LIKE 'agentrun %'",
         )
 
     def stall_database(self):
@@ -168,7 +175,7 @@ class Injuries:
 
 @contextmanager
 def _frozen(process):
-    process.send_signal(signal.SIGSTOP)
+    freeze(process)
     try:
         yield
     finally:

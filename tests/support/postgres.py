@@ -23,7 +23,7 @@ def free_port():
 def _programs():
     debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
     initdb = debian[-1] if debian else shutil.which("initdb")
-    assert initdb, "Postgres is not installed: run `make postgres`."
+    assert initdb, "Postgres is not installed: run `make programs`."
     return Path(initdb).resolve().parent
 
 
@@ -33,7 +33,7 @@ class Cluster:
     def __init__(self, *, durable=False):
         self.folder = Path(tempfile.mkdtemp(prefix="agentrun-postgres-"))
         self.port = free_port()
-        self.url = f"postgres://postgres@127.0.0.1:{self.port}"
+        self.url = f"postgresql://postgres@127.0.0.1:{self.port}"
         self._user = "nobody" if os.geteuid() == 0 else None  # Postgres refuses to run as root
         if self._user:
             shutil.chown(self.folder, self._user)

@@ -1,5 +1,6 @@
 """Turns `DATABASE_URL` into Django's settings for it."""
 
+import os
 from typing import Any
 
 from django.core.exceptions import ImproperlyConfigured
@@ -18,7 +19,7 @@ _SESSION = {
 }
 # So that a database that has vanished from the network is noticed in seconds, not hours.
 _NETWORK = {
-    "application_name": "agentrun",
+    "application_name": f"agentrun {os.getpid()}",
     "connect_timeout": 10,
     "keepalives_idle": 5,
     "keepalives_interval": 2,
