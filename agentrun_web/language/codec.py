@@ -7,7 +7,6 @@ after that `encode` and `decode` trust them.
 
 import json
 import math
-import re
 from typing import Any, TypeAlias
 
 from pydantic_core import to_json
@@ -17,7 +16,7 @@ JsonObject: TypeAlias = dict[str, Any]
 
 MAX_DEPTH = 128
 MOST_VALUES = 2_000_000
-_QUOTED = re.compile(rb'"(?:[^"\\]++|\\.)*+"?')
+_COUNTED_AT_ONCE = 2**16
 # Python refuses to convert integers of more than 4,300 digits to and from text.
 _INTEGER_BOUND = 10**4000
 
@@ -37,7 +36,7 @@ def pointer_step(key: str | int) -> str:
 
 def parse(source: bytes | str, *, envelope: int = 0) -> Json:
     """Read JSON that came from outside. `envelope` outer levels do not count as nesting."""
-    if len(source) > 2 * MOST_VALUES and _count_values(source) > MOST_VALUES:
+    if len(source) > 2 * MOST_VALUES and _has_too_many_values(source):
         raise JsonError(f"there are more than {MOST_VALUES:,} values")
     try:
         value = json.loads(source)
@@ -53,17 +52,23 @@ def parse(source: bytes | str, *, envelope: int = 0) -> Json:
     return check(value, -envelope)
 
 
-def _count_values(source: bytes | str) -> int:
-    """Near enough, and before they are read: a value takes up to thirty times its text's memory."""
+def _has_too_many_values(source: bytes | str) -> bool:
+    """Counted before they are read, since a value takes up to thirty times its text's memory."""
 
     def marks(text: bytes) -> int:
         return sum(map(text.count, (b",", b"[", b"{")))
 
     text = source.encode(errors="replace") if isinstance(source, str) else source
-    if (at_most := marks(text)) <= MOST_VALUES:
-        return at_most
-    # A name and a text for each value at most, so any further quotes prove the point too.
-    return marks(_QUOTED.sub(b"", text, count=2 * MOST_VALUES))
+    if marks(text) <= MOST_VALUES:
+        return False
+    text = text.replace(b"\\\\", b"").replace(b'\\"', b"")
+    count = is_quoted = 0
+    for start in range(0, len(text), _COUNTED_AT_ONCE):
+        pieces = text[start : start + _COUNTED_AT_ONCE].split(b'"')
+        if (count := count + marks(b"".join(pieces[is_quoted::2]))) > MOST_VALUES:
+            return True
+        is_quoted = (is_quoted + len(pieces) - 1) % 2
+    return False
 
 
 def check(value: object, depth: int = 0) -> Json:

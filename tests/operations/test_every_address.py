@@ -68,6 +68,7 @@ def new_scene(server, service):
     slug = api.publish(with_models(*steps) | {"name": MARKUP})
     file = api.ok("POST", "/files", files={"file": (f"{MARKUP}.html", MARKUP.encode())})
     run = api.start(slug, {"note": MARKUP, MARKUP: PAYLOAD, "file": file})
+    assert run["status"] == "waiting", run
     [asked] = api.open_reviews(run)
     api.ok("POST", f"/reviews/{asked['id']}/comments", {"text": MARKUP})
     api.ok("POST", f"/workflows/{slug}/webhooks", {"name": MARKUP})

@@ -74,6 +74,7 @@ def test_signing_in_running_and_reviewing(server, public_port, tmp_path, open_pa
         page.get_by_role("button", name="Sign in").click()
         page.get_by_role("button", name="Start the run").click()
         expect(step(page, "ask")).to_have_attribute("data-status", "waiting")
+        expect(page.get_by_text("a proxy may be blocking WebSockets")).to_be_visible(visible=polls)
 
         [run] = api.all(f"/runs?workflow={slug}")
         other = page.context.new_page()
@@ -81,7 +82,6 @@ def test_signing_in_running_and_reviewing(server, public_port, tmp_path, open_pa
         other.get_by_role("button", name=re.compile("^Approve")).first.click()
         page.bring_to_front()
         expect(step(page, "after")).to_have_attribute("data-status", "ok")
-        expect(page.get_by_text("a proxy may be blocking WebSockets")).to_be_visible(visible=polls)
         assert all(cookie["secure"] for cookie in page.context.cookies())
         assert "max-age" in page.reload().headers["strict-transport-security"]
 

@@ -86,7 +86,7 @@ async def test_a_request_does_not_leave_if_the_last_look_refuses(method):
     with StandIn() as service:
         last_look.set(look)
         endpoint = Endpoint(service.url, method=method)
-        with pytest.raises(Exception, match="broke off|^$"):
+        with pytest.raises(Exception, match=r"broke off|^$"):
             await endpoint.send({"refused": 1}, "key")
         await asyncio.sleep(0.1)
         assert service.requests == []
