@@ -18,13 +18,13 @@ from random import Random
 
 from agentrun_web.runs.verifying import Unproven, verify
 from tests.faults.cases import DOCUMENTS, Case
+from tests.faults.forking import ForkingServer
 from tests.faults.injuries import Injuries
 from tests.faults.ledger import Ledger, PayingModel
 from tests.faults.people import People
 from tests.faults.sabotage import SABOTAGES
 from tests.support import postgres
-from tests.support.server import Server, eventually, seed
-from tests.support.shared import REPOSITORY
+from tests.support.server import eventually, seed
 
 _UNFINISHED = "SELECT count(*) FROM runs_run WHERE finished_at IS NULL"
 _STUCK_AFTER_S = 60
@@ -57,6 +57,7 @@ def trial(folder, *, on_postgres, runs, faults, seed_number=1, only=None, withou
             kinds = [getattr(injuries, only)] if only else injuries.kinds()
             for number, injure in enumerate(_shuffled(kinds, faults, random), 1):
                 _let_more_start(server, people, runs * number // faults, random)
+                print(f"Fault {number}, after {people.started} runs: {injure.__name__}", flush=True)
                 injure()
                 report.faults[injure.__name__] += 1
             people.allowed = runs
@@ -76,11 +77,9 @@ def _install(folder, cluster, model, without):
     environment = model.environment | {
         "DATABASE_URL": postgres.database_of(folder, server=cluster.url) if cluster else "",
         "AGENTRUN_TAKEOVER_SECONDS": "2",
-        "PYTHONPATH": str(REPOSITORY),
     }
-    server = Server(folder, seed(folder, environment), environment)
-    if without:
-        server.command = [sys.executable, "-m", "tests.faults.sabotage", without]
+    server = ForkingServer(folder, seed(folder, environment), environment)
+    server.without = without
     return server.start(workers=2)
 
 

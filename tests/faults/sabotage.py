@@ -1,12 +1,6 @@
-"""`agentrun` with one safeguard taken out, to show that the harness would notice."""
+"""Takes a safeguard out of this process, to show that the harness would notice."""
 
 import asyncio
-import os
-import sys
-
-import django
-
-from agentrun_web.cli.main import main
 
 
 def skip_epoch_check():
@@ -41,9 +35,3 @@ def skip_commit_before_call():
 
 
 SABOTAGES = {"epoch-check": skip_epoch_check, "commit-before-call": skip_commit_before_call}
-
-if __name__ == "__main__":
-    os.environ["DJANGO_SETTINGS_MODULE"] = "agentrun_web.settings"
-    django.setup()
-    SABOTAGES[sys.argv.pop(1)]()
-    main()

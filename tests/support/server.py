@@ -12,6 +12,7 @@ import sys
 import time
 from collections import Counter
 from contextlib import closing
+from pathlib import Path
 
 import httpx2
 from websockets.sync.client import connect
@@ -36,7 +37,8 @@ def eventually(probe, patience_s=PATIENCE_S):
 def freeze(process):
     """Returns once every thread has stopped, which on a busy machine takes a while."""
     process.send_signal(signal.SIGSTOP)
-    os.waitid(os.P_PID, process.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
+    threads = Path(f"/proc/{process.pid}/task")
+    eventually(lambda: all(") T " in stat.read_text() for stat in threads.glob("*/stat")))
 
 
 def environment_of(folder):
@@ -115,7 +117,10 @@ class Server:
 
     def spawn(self, *arguments):
         self._spawned[arguments[0]] += 1
-        with self._log.open("a") as log:
+        return self._launch(arguments, self._log)
+
+    def _launch(self, arguments, log_path):
+        with log_path.open("a") as log:
             return subprocess.Popen(
                 [*self.command, *arguments],
                 env=self.environment,
