@@ -1,5 +1,9 @@
 """Taking a delivery at a webhook. It is stored, as a run or a signal, before it is answered."""
 
+from collections.abc import Mapping
+
+from django.conf import settings
+from django.core.exceptions import RequestDataTooBig
 from django.http import HttpRequest
 
 from agentrun_web.accounts.models import User
@@ -10,7 +14,7 @@ from agentrun_web.language.codec import Json, JsonObject
 from agentrun_web.language.files import files_in, with_files_as
 from agentrun_web.language.paths import ABSENT
 from agentrun_web.language.values import as_text, is_concrete
-from agentrun_web.refusals import Conflict, Refusal, invalid
+from agentrun_web.refusals import Conflict, Invalid, Refusal, TooLarge, invalid
 from agentrun_web.runs.files import upload
 from agentrun_web.runs.models import Run, Signal
 from agentrun_web.runs.references import Duplicate
@@ -33,7 +37,7 @@ def deliver(secret: str, request: HttpRequest) -> Delivery:
     try:
         if not webhook.is_on:
             raise Conflict("This webhook is switched off.")
-        _check_signature(webhook, request)
+        _check_signature(webhook, request.headers, _body(request))
         payload = payloads.payload_of(request)
         seen = payloads.paths_in(payload.value)
         occasion = _occasion(webhook, request, payload)
@@ -42,20 +46,34 @@ def deliver(secret: str, request: HttpRequest) -> Delivery:
         # Not an error to the sender, who would otherwise keep trying.
         delivery.fate, delivery.run_id = Fate.DUPLICATE, duplicate.holder_id
     except Refusal as refusal:
-        delivery.fate, delivery.problem = Fate.REFUSED, refusal.message.removeprefix("/input/")
+        delivery.fate, delivery.problem = Fate.REFUSED, _reason(refusal)
         write(lambda: note_delivery(delivery, seen))
         raise
     write(lambda: note_delivery(delivery, seen))
     return delivery
 
 
-def _check_signature(webhook: Webhook, request: HttpRequest) -> None:
+def _reason(refusal: Refusal) -> str:
+    if not isinstance(refusal, Invalid):
+        return refusal.message
+    places = (one["path"].removeprefix("/input").lstrip("/") for one in refusal.issues)
+    causes = (one["message"] for one in refusal.issues)
+    return "\n".join(": ".join(filter(None, line)) for line in zip(places, causes, strict=True))
+
+
+def _body(request: HttpRequest) -> bytes:
+    try:
+        return request.body
+    except RequestDataTooBig:
+        raise TooLarge(f"The body is over {settings.MAX_BODY_BYTES // 2**20} MB.") from None
+
+
+def _check_signature(webhook: Webhook, headers: Mapping[str, str], body: bytes) -> None:
     if webhook.signing == Signing.NONE:
         return
     if not (secret := unsealed(webhook.sealed_secret)):
         raise Conflict("This webhook's signing secret can no longer be read. Enter it again.")
-    header = webhook.signature_header
-    signatures.check(webhook.signing, secret, header, request.headers, request.body)
+    signatures.check(webhook.signing, secret, webhook.signature_header, headers, body)
 
 
 def _occasion(webhook: Webhook, request: HttpRequest, payload: Payload) -> str:

@@ -54,7 +54,9 @@ def _take_next_time(schedule: Schedule, first: datetime, now: datetime) -> None:
         facts = {"last_at": due, "last_run_id": run.pk if run else "", "problem": problem}
         if not unchanged.update(next_at=following, **facts):
             raise _Overtaken
-        if unstarted := missed - bool(run) if missed else int(not run):
+        unstarted = max(missed, 1) - bool(run)
+        # The same refusal at every due time is logged once.
+        if unstarted and (missed or problem != schedule.problem):
             log.record(
                 log.INSTALLATION, "schedule.missed", slug, name=schedule.name, times=unstarted
             )

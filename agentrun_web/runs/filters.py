@@ -71,5 +71,4 @@ class Filters(BaseModel):
         if self.reviewer:
             decided = Run.objects.filter(reviews__decided_by__username=self.reviewer)
             runs = runs.filter(pk__in=decided.values("pk"))
-        # A reference is among its run's words, whose index then finds it.
-        return search.matching(runs, f"{self.q or ''} {self.reference or ''}".replace("…", " "))
+        return search.matching(runs, self.q or "")

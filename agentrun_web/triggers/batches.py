@@ -19,7 +19,8 @@ from agentrun_web.triggers.models import Batch, Row
 MOVING_AT_ONCE = 32
 """Shared between all batches. A run that waits, for a person or a time, does not count."""
 _TURN_S = 2.0
-_PAUSE_S = 0.02
+_SHORTEST_PAUSE_S = 0.02
+_LONGEST_PAUSE_S = 0.2
 
 
 def visible_batches(user: User) -> QuerySet[Batch]:
@@ -53,16 +54,17 @@ def take_the_place(failed: Run, retry: Run) -> None:
 
 
 def feed_batches() -> None:
-    until = time.monotonic() + _TURN_S
+    until, pause_s = time.monotonic() + _TURN_S, _SHORTEST_PAUSE_S
     while time.monotonic() < until and (
         holding := list(Batch.objects.filter(held_from__gte=0).values_list("pk", flat=True))
     ):
         share = max(MOVING_AT_ONCE // len(holding), 1)
         moving = _moving()
-        for batch_id in holding:
-            if moving.get(batch_id, 0) <= share // 2:
-                write(partial(_let_go, batch_id, share))
-        time.sleep(_PAUSE_S)
+        with_room = [batch_id for batch_id in holding if moving.get(batch_id, 0) < share]
+        for batch_id in with_room:
+            write(partial(_let_go, batch_id, share))
+        pause_s = _SHORTEST_PAUSE_S if with_room else min(2 * pause_s, _LONGEST_PAUSE_S)
+        time.sleep(pause_s)
 
 
 def _moving() -> dict[str, int]:

@@ -3,7 +3,7 @@ import io
 
 from openpyxl import load_workbook
 
-from tests.support.build import review
+from tests.support.build import call, review
 from tests.support.invoices import invoice_flow, make_unique, paying, runs_of, sheet_of, upload
 from tests.support.server import eventually
 
@@ -119,3 +119,17 @@ def test_only_authors_start_and_stop_batches(server, api):
     assert auditor.post(f"/batches/{batch['id']}/cancel").status_code == 403
     assert len(results(auditor, batch)) == 1
     assert server.api("reviewer").get(f"/batches/{batch['id']}/results").status_code == 403
+
+
+def test_slow_rows_do_not_stall_the_rest_of_their_batch(api, bank):
+    tool = bank.connect(api, "slow")
+    is_slow = {"predicate": "compare", "left": "{amount}", "op": "=", "right": 9}
+    slug = api.publish(
+        invoice_flow({"node": "if", "label": "slow", "when": is_slow, "then": call("a", tool)})
+    )
+    bank.hold(tool)
+    content = sheet_of() + "Acme,slow,9\n" * 30 + "Acme,quick,1\n" * 10
+    batch = upload(api, slug, content).json()
+    eventually(lambda: counts(api, batch, wait=0) == {"running": 30, "complete": 10})
+    bank.release(tool)
+    assert counts(api, batch) == {"complete": 40}

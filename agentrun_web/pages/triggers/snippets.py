@@ -12,6 +12,7 @@ from agentrun_web.language.files import files_in, is_file, with_files_as
 from agentrun_web.language.paths import ABSENT, resolve
 from agentrun_web.language.samples import sample_of
 from agentrun_web.language.schemas import misfits
+from agentrun_web.language.values import is_number
 from agentrun_web.triggers.fields import Field, assembled, fields_of
 
 _THE_FILE = "\0the file\0"
@@ -30,7 +31,10 @@ def _example(field: Field, sample: JsonObject) -> Json:
     if isinstance(examples, list) and examples:
         return examples[0]
     value = field.schema.get("default", resolve(sample, field.path))
-    return field.label if value == "x" and not misfits(field.schema, field.label) else value
+    if value != "x" and not is_number(value):
+        return value
+    friendlier = field.label if value == "x" else 1
+    return value if "default" in field.schema or misfits(field.schema, friendlier) else friendlier
 
 
 def _api() -> str:
