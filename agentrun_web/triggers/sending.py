@@ -17,7 +17,6 @@ from django.utils import timezone
 
 from agentrun_web.audit import log
 from agentrun_web.language import codec
-from agentrun_web.language.codec import JsonObject
 from agentrun_web.runs.reading import Ends, ends_of
 from agentrun_web.storage.writer import write
 from agentrun_web.triggers.keeping import unsealed

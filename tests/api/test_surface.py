@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from schemathesis import GenerationMode, checks
 
 from tests.support.build import flow, put, review
-from tests.support.invoices import ACME, invoice_flow, sheet_of, upload
+from tests.support.invoices import ACME, invoice_flow, paying, runs_of, sheet_of, upload
 from tests.support.server import Api
 from tests.support.stand_in import StandIn
 
@@ -185,3 +185,38 @@ def test_schemathesis_finds_no_server_error_and_no_undescribed_reply(
         settings(max_examples=examples or 4, phases=[Phase.generate])(tries)()
     assert len(succeeded) > 40
     assert "Traceback" not in server.output
+
+
+def test_runs_and_reviews_are_handled_several_at_a_time(server, api, bank):
+    slug, tool = paying(api, bank, review("look"))
+    bank.answer(tool, 400, 400)
+    runs = [api.start(slug, ACME) for _ in range(2)]
+    revisions = {one["id"]: one["revision"] for one in api.all(f"/reviews?workflow={slug}&q=look")}
+    decision = {"decision": "approve", "revisions": revisions}
+    assert api.ok("POST", "/decisions", decision)["refused"].keys() == revisions.keys()
+    server.query("UPDATE reviews_queue SET allows_bulk = TRUE RETURNING id")
+    assert api.ok("POST", "/decisions", decision) == {"refused": {}}
+    assert [api.finished(run)["status"] for run in runs] == ["failed"] * 2
+    ids = {"runs": [run["id"] for run in runs]}
+    assert api.ok("POST", "/retries", ids) == {"count": 2}
+    assert [api.finished(run)["status"] for run in runs_of(api, slug)[:2]] == ["complete"] * 2
+    assert server.api("author").post("/erasures", json=ids).status_code == 403
+    assert api.ok("POST", "/erasures", ids) == {"erased": 4}
+    assert api.ok("GET", f"/workflows/{slug}/figures")["statuses"] == {"failed": 2, "complete": 2}
+
+
+@pytest.mark.parametrize(
+    "sent",
+    [
+        {"content": b"--x\r\n?", "headers": {"Content-Type": "multipart/form-data; boundary=x"}},
+        {"json": {"file": "a,b"}},
+        {"files": {"file": ("a.csv", b"")}},
+        {"files": {"file": ("a.csv", sheet_of(1))}, "data": {"columns": "{"}},
+        {"files": {"file": ("a.csv", sheet_of(1))}, "data": {"columns": '{"x": "y"}'}},
+        {"files": {"file": ("a.csv", sheet_of(1))}, "data": {"heading_row": "9" * 30}},
+        {"files": {"file": ("a.csv", sheet_of(1))}, "data": {"encoding": "rot13"}},
+    ],
+)
+def test_a_malformed_upload_gets_a_problem_document(api, limited, sent):
+    reply = api.post(f"/workflows/{limited.slug}/batches", **sent)
+    assert (reply.status_code, reply.json()["status"]) == (422, 422)
