@@ -99,6 +99,7 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
+    "agentrun_web.pages.middleware.CompressedAssetsMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "agentrun_web.pages.middleware.ContentSecurityPolicyMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",

@@ -1,4 +1,6 @@
 from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.middleware.gzip import GZipMiddleware
 from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
 
@@ -21,6 +23,19 @@ class ContentSecurityPolicyMiddleware(MiddlewareMixin):
     def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
         response.headers.setdefault("Content-Security-Policy", _POLICY)
         return response
+
+
+class CompressedAssetsMiddleware(GZipMiddleware):
+    """Scripts and styles only: a compressed page's length can give away a secret in it."""
+
+    def process_response(
+        self, request: HttpRequest, response: HttpResponseBase
+    ) -> HttpResponseBase:
+        is_code = request.path.startswith("/static/") and request.path.endswith((".js", ".css"))
+        if not is_code or response.status_code != 200:
+            return response
+        del response["ETag"]  # WhiteNoise would not know it once weakened, and goes by the date
+        return super().process_response(request, response)
 
 
 class RefusalMiddleware(MiddlewareMixin):

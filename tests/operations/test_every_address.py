@@ -33,7 +33,8 @@ UNWATCHED = re.compile(r"storage_|django_session|runs_\w+tally|runs_searchtext|\
 MAY_CHANGE = {
     None: "$",
     "auditor": "audit_",
-    "reviewer": "audit_|reviews_(review|note)|runs_(run|event|wakeup)$|evaluation_|triggers_message",
+    "reviewer": "audit_|reviews_(review|note)|runs_(run|event|wakeup)$"
+    "|evaluation_|triggers_message",
     "author": "(?!accounts_|connections_(?!dayspend)|reviews_queue|notifications_|runs_erasure"
     "|runs_retention|triggers_receiver)",
 }

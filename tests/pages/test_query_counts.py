@@ -13,7 +13,8 @@ from tests.support.shared import REPOSITORY
 
 LISTS = """
     / /inbox/ /inbox/?view=decided /inbox/dashboard/ /runs/ /workflows/ /workflows/grown/
-    /workflows/grown/history/ /workflows/grown/triggers/ /audit/ /people/ /settings/tools/ /settings/queues/
+    /workflows/grown/history/ /workflows/grown/triggers/
+    /audit/ /people/ /settings/tools/ /settings/queues/
     /api/v1/runs /api/v1/reviews /api/v1/workflows /api/v1/workflows/grown/versions
 """
 

@@ -185,4 +185,3 @@ _READERS: dict[str, Callable[[bytes], Iterator[_Section]]] = {
     ".csv": _table,
     ".tsv": _table,
 }
-SUFFIXES = tuple(_READERS)

@@ -14,7 +14,8 @@ from agentrun_web.pages.settings.fields import GrantedForm, HeadersField
 def _languages() -> list[tuple[str, str]]:
     import snowballstemmer  # loads every stemmer, which a server that starts need not wait for
 
-    return [(one, one.title()) for one in snowballstemmer.algorithms() if "porter" not in one]
+    languages = set(snowballstemmer.algorithms()) - {"porter", "dutch_porter", "earlymodernenglish"}
+    return [(one, one.title()) for one in sorted(languages)]
 
 
 class KindPage(NamedTuple):
