@@ -8,7 +8,7 @@ ARGS ?=
 run: .venv/.run
 	$(BIN)/agentrun serve $(ARGS)
 
-test: .venv/.test browser programs
+test: .venv/.test browser programs editor/client/node_modules/axe-core
 	$(BIN)/pytest -n 3 --dist loadfile $(ARGS)
 
 # The same tests, on a Postgres server that they start for themselves.
@@ -43,6 +43,10 @@ programs:
 		! { [ "$$(id -u)" = 0 ] && grep -qs '^ID=debian' /etc/os-release; } || \
 		{ apt-get update -q && DEBIAN_FRONTEND=noninteractive \
 		  apt-get install -qy --no-install-recommends postgresql nginx-light openssl; }
+
+# For the accessibility test, which is skipped where there is no npm.
+editor/client/node_modules/axe-core:
+	@! command -v npm >/dev/null || (cd editor/client && npm ci --no-audit --no-fund)
 
 constraints: .venv/.test
 	$(BIN)/pip list --format=freeze --exclude-editable --exclude pip --exclude setuptools > constraints.txt

@@ -1,6 +1,7 @@
 """The `agentrun` command. Each group of commands imports what it needs only when it runs."""
 
 import argparse
+import io
 import sys
 from typing import NoReturn
 
@@ -21,6 +22,8 @@ def main() -> None:
     offline.add_commands(commands)
     verify.add_commands(commands)
     arguments = parser.parse_args()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may lack some of a user's letters
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         sys.exit(arguments.handler(arguments))
     except KeyboardInterrupt:

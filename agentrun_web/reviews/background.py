@@ -35,6 +35,8 @@ class Attempt:
     label: str
     calls: list[JsonObject] = field(default_factory=list)
     ending: str = ""
+    is_plain: bool = False
+    """A model answered."""
 
 
 @dataclass
@@ -72,7 +74,8 @@ def background_of(review: Review) -> Background:
                 else "It"
             )
             ending = f"{who} gave an answer." if "result" in detail else "It did not finish."
-            attempts.setdefault(step, Attempt(event.label)).ending = ending
+            attempt = attempts.setdefault(step, Attempt(event.label))
+            attempt.ending, attempt.is_plain = ending, "result" in detail and "by" not in detail
         elif event.type == "effect.started" and detail:
             calls[event.path] = {"tool": detail["tool"], "input": detail["input"]}
             attempts.setdefault(step, Attempt(event.label)).calls.append(calls[event.path])

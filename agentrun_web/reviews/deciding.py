@@ -99,7 +99,8 @@ def _approve(review: Review, case: JsonObject, record: JsonObject, by: User) -> 
         [with_edits(values, earlier), earlier_answer],
         [with_edits(values, record["edits"]), record["answer"]],
     )
-    action = "approved it" + (", with changes" if is_changed and record["edits"] else "")
+    action = "approved it" if record["answer"] is None else "answered it"
+    action += ", with changes" if is_changed and record["edits"] else ""
     if is_changed:
         review.revision += 1
         review.proposal = codec.encode([record["edits"], record["answer"]]).decode()

@@ -106,7 +106,8 @@ def close(
     if review.type == ReviewType.SPOT_CHECK:
         log.record(actor, f"review.spot_check_{status}", review.run_id, review=review.pk)
     else:
-        log.record(actor, f"review.{status}", review.run_id, review=review.pk, late=not heard)
+        facts = {"late": not heard, "answered": record["answer"] is not None}
+        log.record(actor, f"review.{status}", review.run_id, review=review.pk, **facts)
     hub.announce(hub.INBOX)
 
 

@@ -1,2 +1,2 @@
 // With no validator, the page asks nothing of any other host.
-SwaggerUIBundle({ url: "openapi.json", dom_id: "#docs", deepLinking: true, validatorUrl: null });
+SwaggerUIBundle({ url: "openapi.json", dom_id: "#docs", validatorUrl: null });

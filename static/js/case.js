@@ -11,6 +11,10 @@ reject?.addEventListener("click", (event) => {
   reason.focus();
 });
 
+document.querySelector("[data-key=e]")?.addEventListener("click", () => {
+  document.querySelector("#editable :is(input:not([type=hidden]), textarea, select)")?.focus();
+});
+
 reason?.addEventListener("blur", () => (isRejecting = false));
 
 document.addEventListener("keydown", (event) => {

@@ -74,7 +74,7 @@ def journey(server, page):
     # With no model, a person is the judge and the agent. The socket drops in between.
     inbox.get_by_role("link", name="Does this answer the request?").click()
     inbox.get_by_role("button", name="No", exact=True).click()
-    expect(inbox.get_by_role("status")).to_contain_text("Approved")
+    expect(inbox.get_by_role("status")).to_contain_text("Answered")
     expect(step("Investigate")).to_have_attribute("data-status", "waiting")
     server.crash_and_restart()
     inbox.goto("/inbox/")

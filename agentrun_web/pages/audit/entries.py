@@ -1,5 +1,6 @@
 """Audit entries as people read them."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from django.urls import reverse
@@ -7,6 +8,7 @@ from django.urls import reverse
 from agentrun_web.audit.models import Entry
 from agentrun_web.language import codec
 from agentrun_web.language.codec import Json
+from agentrun_web.runs.models import Run
 
 
 class Topic(NamedTuple):
@@ -21,6 +23,7 @@ class Described(NamedTuple):
     subject: str
     address: str
     facts: list[tuple[str, str]]
+    review: str
 
 
 TOPICS = {
@@ -50,24 +53,34 @@ _SPECIAL = {
 }
 
 
-def describe(entry: Entry) -> Described:
+def describe(entries: Sequence[Entry]) -> list[Described]:
+    runs = Run.objects.filter(pk__in=[entry.subject for entry in entries])
+    named = runs.values_list("pk", "reference", "title")
+    names = {run_id: (reference or title)[:80] for run_id, reference, title in named}
+    return [_described(entry, names.get(entry.subject)) for entry in entries]
+
+
+def _described(entry: Entry, run_name: str | None) -> Described:
+    detail = codec.decode(entry.detail)
     what = entry.action.replace(".", " ").replace("_", " ").capitalize()
+    what = "Review answered" if detail.pop("answered", False) else what
+    review = detail.pop("review", "")
     facts = [
         (name.replace("_", " "), _in_words(name, value))
-        for name, value in codec.decode(entry.detail).items()
+        for name, value in detail.items()
         if value not in (None, False, "")
     ]
     family = entry.action.partition(".")[0]
     subject, address = entry.subject, ""
     if family in ("run", "review") and subject.isalnum():
-        subject, address = f"Run …{subject[-8:]}", reverse("run", args=[subject])
+        subject, address = run_name or f"Run …{subject[-8:]}", reverse("run", args=[subject])
     elif family in ("workflow", "retention", "signal"):
         address = reverse("workflow", args=[subject])
     elif family in ("webhook", "schedule", "reference", "callbacks", "batch"):
         address = reverse("batches" if family == "batch" else "triggers", args=[subject])
     if entry.action == "retention.changed" and not facts:
         facts = [("kept", "for ever")]
-    return Described(entry, _SPECIAL.get(entry.action, what), subject, address, facts)
+    return Described(entry, _SPECIAL.get(entry.action, what), subject, address, facts, review)
 
 
 def _in_words(name: str, value: Json) -> str:

@@ -4,6 +4,7 @@ from django.core.paginator import Paginator
 from django.db.models import Count
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from agentrun_web.actions.backtesting import start_backtest
@@ -92,6 +93,7 @@ def one_run(request: SignedInRequest, slug: str, backtest_id: str, run_id: str) 
         "workflow": backtest.workflow,
         "backtest": backtest,
         "run": find_run(run_id, by=request.user),
+        "files_url": reverse("run", args=[run_id]) + "files/",
         "input": original.record.start["input"],
         "finding": finding_of(original, rehearsal),
         "comparison": side_by_side(original, rehearsal),

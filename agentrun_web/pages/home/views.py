@@ -37,7 +37,7 @@ def home(request: SignedInRequest) -> HttpResponse:
     if may(user, Right.READ_RUNS):
         context |= _runs(user)
     if may(user, Right.AUDIT):
-        context["entries"] = list(map(describe, Entry.objects.order_by("-id")[:_MOST_LISTED]))
+        context["entries"] = describe(list(Entry.objects.order_by("-id")[:_MOST_LISTED]))
     return render(request, "home/home.html", context)
 
 

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_safe
 
 from agentrun_web.accounts.access import Right, may
 from agentrun_web.adapters.attachments import IMAGES, PDF
-from agentrun_web.language.codec import JsonObject
+from agentrun_web.language.codec import Json, JsonObject
 from agentrun_web.language.files import files_in
 from agentrun_web.language.naming import label_of
 from agentrun_web.pages.inbox.case_form import CaseForm
@@ -20,7 +20,7 @@ from agentrun_web.pages.requests import SignedInRequest
 from agentrun_web.pages.values.fields import problems_of
 from agentrun_web.refusals import Conflict, Invalid, invalid
 from agentrun_web.reviews.deciding import Verdict, decide, why_barred
-from agentrun_web.reviews.models import Queue, Review, ReviewStatus
+from agentrun_web.reviews.models import Queue, Review, ReviewStatus, ReviewType
 from agentrun_web.reviews.queues import members_of
 from agentrun_web.reviews.reading import (
     case_of,
@@ -76,7 +76,7 @@ def _decide(request: SignedInRequest, review: Review, form: CaseForm) -> HttpRes
     told = (
         "Your approval is recorded, and it waits for another"
         if decided.is_open
-        else decided.get_status_display()
+        else _decision_in_words(decided, answer)
     )
     messages.success(request, f"{told}: {review.summary[:120]}")
     if (
@@ -86,6 +86,13 @@ def _decide(request: SignedInRequest, review: Review, form: CaseForm) -> HttpRes
         # The run may be about to ask its next question.
         let_settle(review.run_id, _PATIENCE_FOR_A_SEQUEL_S)
     return to_case_after(request, decided)
+
+
+def _decision_in_words(review: Review, answer: Json) -> str:
+    is_approved = review.status == ReviewStatus.APPROVED
+    if review.type == ReviewType.SPOT_CHECK and review.decided_by:
+        return "Noted as right" if is_approved else "Noted as wrong"
+    return "Answered" if is_approved and answer is not None else review.get_status_display()
 
 
 def _show(
@@ -114,6 +121,7 @@ def _show(
         "changes": form.changes(),
         "checks": form.checks(),
         "answer": answer,
+        "standing": _decision_in_words(review, answer),
         "previews": _previews(review, shown),
         "files_url": reverse("review", args=[review.pk]) + "files/",
         "approvers": approvers,

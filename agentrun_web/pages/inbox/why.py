@@ -29,7 +29,8 @@ def why_of(review: Review, case: JsonObject) -> JsonObject:
             (label, judgment_of(question, answer, detail))
             for label, question, answer, detail in background.judgments[:_MOST_JUDGMENTS]
         ],
-        "attempts": background.attempts,
+        # An agent that simply answered has tried nothing that its answer does not show.
+        "attempts": [one for one in background.attempts if one.calls or not one.is_plain],
         "path": background.path[:-1] if background.path[-1:] == [review.label] else background.path,
         "next_steps": _next_steps(review, case),
         "on_rejection": "ends the run" if stops else "is recorded, and the run goes on",

@@ -67,6 +67,7 @@ _MINOR = (
     *("effect.started", "judge.started", "agent.started", "turn.started", "turn.answered"),
     *("parallel.started", "parallel.finished", "escalate.evaluated"),
 )
+_LONGEST_CHOICE = 80
 _TONES = {"failed": "danger", "unknown": "warning", "opened": "warning", "caught": "warning"}
 _ENDINGS = {"complete": "success", "failed": "danger", "rejected": "danger"}
 
@@ -154,7 +155,7 @@ def _review(moment: Moment, detail: JsonObject) -> None:
         moment.reasons = detail.get("reasons") or []
     elif moment.event.type == "review.decided":
         approved = detail["decision"] == "approve"
-        moment.tone = "success" if approved else "danger"
+        moment.tone = "" if _is_a_choice(detail) else "success" if approved else "danger"
         moment.text = _decision(detail, "approved" if approved else "rejected")
         moment.quote = detail.get("reason") or ""
     elif moment.event.type == "review.approved":
@@ -174,7 +175,7 @@ def _review(moment: Moment, detail: JsonObject) -> None:
         moment.quote = detail.get("reason") or detail.get("text") or ""
     for path, value in (detail.get("edits") or {}).items():
         moment.values[f"Changed {path} to"] = value
-    if detail.get("answer") is not None:
+    if detail.get("answer") is not None and not _is_a_choice(detail):
         moment.values["Answer"] = detail["answer"]
 
 
@@ -184,7 +185,14 @@ def _decision(detail: JsonObject, verb: str) -> str:
     if detail.get("timed_out"):
         return f"Nobody decided in time, so it was {verb}."
     changes = f", with {counted(len(detail['edits']), 'change')}" if detail.get("edits") else ""
+    if _is_a_choice(detail):  # "approved it" would mislead where the answer is "refuse"
+        return f"{names(detail['by'])} answered “{detail['answer']}”{changes}."
     return f"{names(detail['by'])} {verb} it{changes}."
+
+
+def _is_a_choice(decided: JsonObject) -> bool:
+    answer = decided.get("answer")
+    return isinstance(answer, str) and len(answer) <= _LONGEST_CHOICE and "scripted" not in decided
 
 
 def _step(moment: Moment, detail: JsonObject) -> None:
@@ -205,9 +213,7 @@ def _step(moment: Moment, detail: JsonObject) -> None:
         case "node.end", {"status": "failed"}:
             moment.text, moment.tone = "The step failed.", "danger"
         case "if.evaluated", {"taken": taken}:
-            moment.text = (
-                "The condition held." if taken == "then" else "The condition did not hold."
-            )
+            moment.text = "Yes." if taken == "then" else "No."
         case "escalate.evaluated", {"fired": fired}:
             moment.text = "A person was needed." if fired else "No person was needed."
         case "route.chosen", {"value": {"taken": taken} as choice}:

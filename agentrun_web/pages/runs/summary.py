@@ -49,8 +49,14 @@ def summary_of(run: Run, user: User) -> JsonObject:
         "erasure": Erasure.objects.filter(run=run).first(),
         "link": link,
         "last_reused": link.last_reused if link else 0,
+        "decisions": _latest_decisions(run),
         **_reviews(run, user),
     }
+
+
+def _latest_decisions(run: Run) -> list[story.Moment]:
+    rows = EventRow.objects.filter(run_id=run.pk, type="review.decided").order_by("-seq")
+    return [story.tell(event) for event in reversed(events.load(rows[:_MOST_LISTED]))]
 
 
 def _reviews(run: Run, user: User) -> JsonObject:
