@@ -2,7 +2,9 @@
 
 import asyncio
 import time
+from collections.abc import Awaitable
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from agentrun_web.adapters.fixtures import Fixtures
 from agentrun_web.adapters.local import LocalHost, Result
@@ -10,6 +12,7 @@ from agentrun_web.evaluation.cases import Call, Case, Expectation
 from agentrun_web.evaluation.coverage import Branch, branches_of, branches_taken
 from agentrun_web.evaluation.expecting import unmet_expectations
 from agentrun_web.interpreter.host import Escalated, Rejected
+from agentrun_web.interpreter.lanes import current_slots, suspend
 from agentrun_web.interpreter.program import Program
 from agentrun_web.interpreter.requests import (
     Decision,
@@ -23,6 +26,8 @@ from agentrun_web.language import nodes
 from agentrun_web.language.codec import Json, JsonObject
 from agentrun_web.language.failures import Failure
 from agentrun_web.language.questions import Answers
+
+T = TypeVar("T")
 
 MOST_STEPS = 200_000
 LONGEST_S = 120
@@ -96,6 +101,7 @@ async def _try_case(program: Program, case: Case, procedures: str, deadline: flo
         deadline=deadline,
         began_at=case.now.timestamp() if case.now else time.time(),
     )
+    current_slots.set(host)
     result = await host.run(program, case.input)
     code = result.error.code if result.error else None
     found = Expectation(
@@ -116,11 +122,31 @@ async def _try_case(program: Program, case: Case, procedures: str, deadline: flo
 
 @dataclass(kw_only=True)
 class _CaseHost(LocalHost):
+    """As on the server, a lane that has no answer waits while the others go on."""
+
     began_at: float
     deadline: float
     steps: int = 0
     reviews: list[str] = field(default_factory=list)
     calls: list[Call] = field(default_factory=list)
+    _waiting: list[tuple[Exception, asyncio.Future[None]]] = field(default_factory=list)
+
+    def release(self) -> None:
+        """Nothing can move, so the run ends as a waiting lane does: at a review, if any is."""
+        waiting = [one for one in self._waiting if not one[1].done()]
+        min(waiting, key=lambda one: not isinstance(one[0], Escalated))[1].set_result(None)
+
+    async def acquire(self) -> None:
+        return
+
+    async def _answered(self, asking: Awaitable[T]) -> T:
+        try:
+            return await asking
+        except (Escalated, Failure) as halt:
+            if isinstance(halt, Escalated) or halt.code == "fixture_missing":
+                self._waiting.append((halt, asyncio.get_running_loop().create_future()))
+                await suspend(self._waiting[-1][1])
+            raise
 
     async def admit(self, place: Place) -> None:
         self.steps += 1
@@ -138,16 +164,16 @@ class _CaseHost(LocalHost):
             self._reject_if_scripted("effect", request.place)
             if request.attempt == 1:
                 self.calls.append(Call(tool=request.node.tool, args=request.input))
-        return await super().run_effect(request)
+        return await self._answered(super().run_effect(request))
 
     async def run_node(self, request: NodeRequest) -> Json:
         self._reject_if_scripted("gen", request.place)
-        return await super().run_node(request)
+        return await self._answered(super().run_node(request))
 
     async def run_judge(self, request: JudgeRequest) -> Answers:
         if request.kind != "ask":
             self._reject_if_scripted("judge", request.place)
-        return await super().run_judge(request)
+        return await self._answered(super().run_judge(request))
 
     def _reject_if_scripted(self, table: str, place: Place) -> None:
         """On the server, a person who stands in for a model or approves a call may refuse."""
@@ -159,13 +185,13 @@ class _CaseHost(LocalHost):
 
     async def escalate(self, escalation: Escalation) -> Decision:
         self.reviews.append(escalation.place.label)
-        return await super().escalate(escalation)
+        return await self._answered(super().escalate(escalation))
 
     async def replace_refusal(
         self, request: JudgeRequest, answers: Answers, escalation: Escalation
     ) -> Answers:
         self._reject_if_scripted("", request.place)
-        raise Escalated(escalation)
+        return await self._answered(super().replace_refusal(request, answers, escalation))
 
 
 def _why_stuck(result: Result) -> str:

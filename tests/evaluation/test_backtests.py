@@ -2,8 +2,11 @@ import pytest
 
 from tests.evaluation.flows import changed, compare, gate, gated, judge, judged, stop, to_the_end
 from tests.support.build import attempt, call, each, flow, put, review, together
+from tests.support.generating import INPUT, generate
 from tests.support.models import Chat, Judge, answers, verdict
 from tests.support.server import eventually
+from tests.support.stand_in import Reply, StandIn
+from tests.support.visitor import Visitor
 
 
 def backtest(api, slug, document, last=100):
@@ -217,3 +220,28 @@ def test_bad_requests_and_other_roles_are_refused(server, api, claims):
     for wrong in ({"last": 0}, {"last": 10**30}, {"last": "5"}, {"document": {"v": 2}}):
         reply = api.post(path, json=body | wrong)
         assert (reply.status_code, bool(reply.json()["issues"])) == (422, True)
+
+
+def test_any_workflow_is_the_same_as_itself_wherever_its_steps_are_moved(server, api):
+    def respond(request):
+        n = request.json["n"]
+        return {"n": n + 1} if n % 5 else Reply(status=503)
+
+    endings = set()
+    with StandIn(respond) as tool:
+        api.add_tool("next", tool.url, read_only=True)
+        for seed in range(12):
+            slug = api.publish(document := generate(seed))
+            run = api.start(slug, INPUT)
+            while (run := api.settled(run))["status"] == "waiting":
+                case = api.open_reviews(run)[0]
+                if case["kind"] == "agent":
+                    api.decide(case, answer={"n": 4})
+                else:
+                    api.decide(case, "approve" if seed % 4 else "reject", reason="No.")
+            endings.add(run["status"])
+            moved = changed(document, lambda steps: steps.insert(0, put("n", "{n}")))
+            assert reasons(api, slug, moved) == [], seed
+            saving = Visitor(server, "author").submit(f"/runs/{run['id']}/save-as-case/", name="a")
+            assert "The test case passes" in saving.text, seed
+    assert endings == {"complete", "failed", "rejected"}
