@@ -35,11 +35,6 @@ class Busy(Refusal):
     title = "Too much is waiting"
 
 
-class TooLarge(Refusal):
-    status = 413
-    title = "This is too large"
-
-
 class Invalid(Refusal):
     """Each issue is `{path, code, message}`, where `path` is a JSON Pointer."""
 

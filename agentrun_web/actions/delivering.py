@@ -2,8 +2,6 @@
 
 from collections.abc import Mapping
 
-from django.conf import settings
-from django.core.exceptions import RequestDataTooBig
 from django.http import HttpRequest
 
 from agentrun_web.accounts.models import User
@@ -14,7 +12,7 @@ from agentrun_web.language.codec import Json, JsonObject
 from agentrun_web.language.files import files_in, with_files_as
 from agentrun_web.language.paths import ABSENT
 from agentrun_web.language.values import as_text, is_concrete
-from agentrun_web.refusals import Conflict, Invalid, Refusal, TooLarge, invalid
+from agentrun_web.refusals import Conflict, Invalid, Refusal, invalid
 from agentrun_web.runs.files import upload
 from agentrun_web.runs.models import Run, Signal
 from agentrun_web.runs.references import Duplicate
@@ -37,7 +35,7 @@ def deliver(secret: str, request: HttpRequest) -> Delivery:
     try:
         if not webhook.is_on:
             raise Conflict("This webhook is switched off.")
-        _check_signature(webhook, request.headers, _body(request))
+        _check_signature(webhook, request.headers, request.body)
         payload = payloads.payload_of(request)
         seen = payloads.paths_in(payload.value)
         occasion = _occasion(webhook, request, payload)
@@ -59,13 +57,6 @@ def _reason(refusal: Refusal) -> str:
     places = (one["path"].removeprefix("/input").lstrip("/") for one in refusal.issues)
     causes = (one["message"] for one in refusal.issues)
     return "\n".join(": ".join(filter(None, line)) for line in zip(places, causes, strict=True))
-
-
-def _body(request: HttpRequest) -> bytes:
-    try:
-        return request.body
-    except RequestDataTooBig:
-        raise TooLarge(f"The body is over {settings.MAX_BODY_BYTES // 2**20} MB.") from None
 
 
 def _check_signature(webhook: Webhook, headers: Mapping[str, str], body: bytes) -> None:

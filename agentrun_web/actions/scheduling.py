@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from agentrun_web.actions.starting import start_run
 from agentrun_web.audit import log
-from agentrun_web.refusals import Refusal
+from agentrun_web.refusals import Busy, Refusal
 from agentrun_web.runs.models import Run
 from agentrun_web.storage.writer import write
 from agentrun_web.triggers.keeping import acting_owner
@@ -33,7 +33,7 @@ def start_due_runs(now: datetime | None = None) -> None:
     now = now or timezone.now()
     for schedule in Schedule.objects.filter(next_at__lte=now).select_related("workflow", "owner"):
         try:
-            with suppress(_Overtaken):
+            with suppress(_Overtaken, Busy):  # a full queue leaves the time due
                 while schedule.next_at and schedule.next_at <= now:
                     _take_next_time(schedule, schedule.next_at, now)
         except Exception:  # so that one schedule cannot stop the others
@@ -62,12 +62,14 @@ def _take_next_time(schedule: Schedule, first: datetime, now: datetime) -> None:
             )
 
     if is_skipped:
-        write(lambda: move_on(None, "It was missed, because no server was running."))
+        write(lambda: move_on(None, "It was missed, since no server could start it in time."))
     else:
         try:
             owner = acting_owner(schedule)
             run_input = input_at(schedule, due)
             start_run(slug, run_input, by=owner, trigger="schedule", along_with=move_on)
+        except Busy:
+            raise
         except Refusal as refusal:
             problem = refusal.message.replace("\0", " ")
             write(lambda: move_on(None, problem))

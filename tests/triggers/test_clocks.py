@@ -138,6 +138,14 @@ def test_a_time_that_cannot_start_says_why_and_the_schedule_goes_on(admin, sched
     assert (made.problem, made.last_run_id) == ("", Run.objects.get().pk)
 
 
+def test_a_time_stays_due_while_the_queue_is_full(schedule, settings):
+    schedule("0 * * * *")
+    for room, expected in [(0, []), (1000, ["2030-06-03T13:00:00+00:00"])]:
+        settings.MOST_QUEUED = room
+        start_due_runs(NOON + timedelta(hours=1))
+        assert fired() == expected
+
+
 @pytest.mark.parametrize("cron", ["* * * * * *", "61 * * * *", "0 0 30 2 *", "", "often"])
 def test_cron_that_is_wrong_or_never_due_is_refused(cron):
     with pytest.raises(Invalid, match="/cron"):

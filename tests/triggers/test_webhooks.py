@@ -166,9 +166,3 @@ def test_the_address_is_for_authors_and_stops_when_renewed_or_removed(server, ap
     assert [sender.post(one["url"], json=ACME).status_code for one in (hook, renewed)] == [404, 202]
     assert api.delete(f"/webhooks/{hook['id']}").status_code == 204
     assert sender.post(renewed["url"], json=ACME).status_code == 404
-
-
-def test_a_body_that_is_too_large_is_listed_too(api):
-    hook = webhook(api)
-    assert sender.post(hook["url"], content=b" " * (33 * 2**20)).status_code == 413
-    assert deliveries(api, hook)[0]["problem"] == "The body is over 32 MB."
