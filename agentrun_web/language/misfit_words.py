@@ -76,6 +76,8 @@ def misfit(owner: str, field: str, title: str, errors: list[ErrorDetails]) -> tu
         in_member = isinstance(errors[0]["loc"][-1], int) or name == "env"
         subject = f'Each entry of "{title}"' if in_member else f'"{title}"'
         return "SHAPE_INVALID", f"{subject} must be {listed(wanted)}."
+    if field == "/steps" and telling["type"] == "too_short":
+        return _code(owner, field), "Add at least one step."
     return _code(owner, field), f'"{title}" {_demand(name, telling)}.'
 
 
