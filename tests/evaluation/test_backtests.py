@@ -235,10 +235,10 @@ def test_any_workflow_is_the_same_as_itself_wherever_its_steps_are_moved(server,
             run = api.start(slug, INPUT)
             while (run := api.settled(run))["status"] == "waiting":
                 case = api.open_reviews(run)[0]
-                if case["kind"] == "agent":
-                    api.decide(case, answer={"n": 4})
+                if seed % 3 == 0:
+                    api.decide(case, "reject", reason="No.")
                 else:
-                    api.decide(case, "approve" if seed % 4 else "reject", reason="No.")
+                    api.decide(case, answer={"n": 4} if case["kind"] == "agent" else None)
             endings.add(run["status"])
             moved = changed(document, lambda steps: steps.insert(0, put("n", "{n}")))
             assert reasons(api, slug, moved) == [], seed
