@@ -58,7 +58,7 @@ def add_commands(commands: "argparse._SubParsersAction[Any]") -> None:
 
 def _add_upkeep(commands: "argparse._SubParsersAction[Any]") -> None:
     def add(name: str, function: str, purpose: str) -> argparse.ArgumentParser:
-        command = commands.add_parser(name, help=purpose)
+        command: argparse.ArgumentParser = commands.add_parser(name, help=purpose)
         command.add_argument("--json", action="store_true")
         command.set_defaults(handler=with_django("upkeep", function))
         return command

@@ -2,6 +2,7 @@
 const FORMAT = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 const EXACT = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "long" });
 const RETRY_MS = 3000;
+const LONGEST_WORK_MS = 60_000;
 
 function localiseTimes() {
   for (const time of document.querySelectorAll("time[datetime]")) {
@@ -43,6 +44,15 @@ if (count) followInbox();
 document.addEventListener("submit", (event) => {
   const question = event.submitter?.dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();
+});
+
+// Uploads, and tests of a model, take seconds. A download never leaves the page, hence the limit.
+addEventListener("submit", ({ defaultPrevented, submitter }) => {
+  if (defaultPrevented || !submitter) return;
+  submitter.classList.add("working");
+  const rest = () => submitter.classList.remove("working");
+  addEventListener("pagehide", rest, { once: true });
+  setTimeout(rest, LONGEST_WORK_MS);
 });
 
 document.addEventListener("change", ({ target }) => {

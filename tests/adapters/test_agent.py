@@ -96,6 +96,7 @@ async def test_a_misfit_is_sent_back_twice_and_then_fails(chat):
     assert raised.value.code == "output_invalid"
     assert len(chat.requests) == 3
     assert "/total" in chat.told()[0]
+    assert ["response_format" in one.json for one in chat.requests] == [False, False, True]
 
 
 async def test_a_model_that_only_talks_is_then_held_to_the_schema(chat):

@@ -39,7 +39,7 @@ class BoundAgent:
         for number in range(1, most_turns + 1):
             if request.budget_usd is not None and spent >= request.budget_usd:
                 raise _limit(f"It spent its budget of ${request.budget_usd:g} without an answer.")
-            conversation.is_last_turn = number == most_turns
+            conversation.must_answer = number == most_turns or mends == MOST_MENDS
             turn = await self._next_turn(conversation, journal)
             spent += turn.reply.get("cost_usd", 0.0)
             if "refusal" in turn.reply:
@@ -48,7 +48,8 @@ class BoundAgent:
             if turn.reply["calls"]:
                 turn.results = await calling.make(turn.reply["calls"])
             elif problem := _problem_with(turn.reply, request.schema):
-                if (mends := mends + 1) > MOST_MENDS or conversation.is_last_turn:
+                mends += 1
+                if conversation.must_answer:
                     message = f"The model's answer still does not fit. {problem}"
                     raise Failure("output_invalid", message, item_failure=True)
                 turn.feedback = f"{problem} Give the whole answer again, corrected."

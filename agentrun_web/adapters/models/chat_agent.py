@@ -42,7 +42,7 @@ _GUIDANCE = (
 
 async def reply_to(spec: ModelSpec, conversation: Conversation) -> JsonObject:
     model = await chat.model_of(spec)
-    tools = {} if conversation.is_last_turn else _by_alias(conversation.tools)
+    tools = {} if conversation.must_answer else _by_alias(conversation.tools)
     if _should_constrain(spec, model, conversation, tools):
         tools, parameters = {}, _constrained(conversation.request)
     else:

@@ -38,4 +38,4 @@ class Conversation:
     files: Sequence[Attachment] = ()
     tools: list[ToolOffer] = field(default_factory=list)
     turns: list[Turn] = field(default_factory=list)
-    is_last_turn: bool = False
+    must_answer: bool = False

@@ -2,6 +2,7 @@ from typing import Any
 
 from django import forms
 
+from agentrun_web.adapters.tools.addresses import PARAMETER
 from agentrun_web.connections.models import Kind, Safety, Tool
 from agentrun_web.pages.settings.fields import GrantedForm, HeadersField, JsonField
 
@@ -80,7 +81,9 @@ class TrialForm(forms.Form):
 
     def __init__(self, data: Any, tool: Tool) -> None:
         fields = tool.args_schema.get("properties", {})
-        blank = {name: _blank(fields.get(name)) for name in tool.args_schema.get("required", [])}
+        in_path = PARAMETER.findall(tool.config.get("path", ""))
+        needed = [*in_path, *tool.args_schema.get("required", [])]
+        blank = {name: _blank(fields.get(name)) for name in needed}
         super().__init__(data, initial={"arguments": blank})
         if tool.safety == Safety.READ_ONLY:
             del self.fields["is_meant"]
