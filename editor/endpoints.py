@@ -113,13 +113,15 @@ def changes(request: SignedInRequest, slug: str) -> JsonObject:
     document, latest = body_of(request, WithDocument).document, workflow.latest
     found = compare(document_of(latest), document) if latest else []
     html = render_to_string("editor/changes.html", {"changes": found}) if latest else ""
+    tests = ""
     if publishing.check_document(document, workflow.pk).ok:
         tested = {"workflow": workflow, "report": try_saved_cases(workflow, document)}
-        html = render_to_string("evaluation/before_publishing.html", tested).strip() + html
+        tests = render_to_string("evaluation/before_publishing.html", tested).strip()
     return {
         "latest": latest.number if latest else 0,
         "needsApproval": workflow.needs_second_approver,
         "html": html,
+        "tests": tests,
     }
 
 

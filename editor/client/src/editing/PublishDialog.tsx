@@ -11,6 +11,8 @@ interface Changes {
   needsApproval: boolean;
   /** Rendered and escaped by the server, as on the comparison page. */
   html: string;
+  /** How the test cases fare, rendered likewise. */
+  tests: string;
 }
 
 export function PublishDialog() {
@@ -81,6 +83,9 @@ export function PublishDialog() {
                 onChange={(event) => setNote(event.target.value)}
               />
             </label>
+            {changes?.tests && (
+              <div className="stack tight" dangerouslySetInnerHTML={{ __html: changes.tests }} />
+            )}
             {changes?.html && (
               <section aria-label="Changes">
                 <h3 className="ed-label">Changes from version {changes.latest}</h3>
