@@ -51,6 +51,8 @@ SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 TAKEOVER_S = _whole_number("AGENTRUN_TAKEOVER_SECONDS", 8, least=1)
 DRAIN_S = _whole_number("AGENTRUN_DRAIN_SECONDS", 20)
 MOST_QUEUED = _whole_number("AGENTRUN_MOST_QUEUED_RUNS", 200_000, least=1)
+MOST_RUN_EVENTS = _whole_number("AGENTRUN_MOST_RUN_EVENTS", 2_000_000, least=100)
+MOST_RUN_MEGABYTES = _whole_number("AGENTRUN_MOST_RUN_MEGABYTES", 512, least=1)
 
 ON_POSTGRES = bool(os.environ.get("DATABASE_URL"))
 if ON_POSTGRES:

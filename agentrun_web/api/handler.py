@@ -8,7 +8,7 @@ from django.core.handlers.exception import convert_exception_to_response
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 
-from agentrun_web.api.problems import no_such_endpoint, problem
+from agentrun_web.api.problems import problem
 
 
 class ApiHandler(ASGIHandler):
@@ -27,8 +27,6 @@ class ApiHandler(ASGIHandler):
         if "\0" in request.path or "%00" in request.META["QUERY_STRING"]:
             return problem(400, "The address holds a NUL character.")
         response: HttpResponseBase = await self._get_response_async(request)  # type: ignore[attr-defined]
-        if response.status_code == 404 and "html" in response["Content-Type"]:
-            response = no_such_endpoint(request)
         if response.status_code == 405:
             allowed = response["Allow"]
             response = problem(405, f"This address takes {allowed}.")

@@ -52,6 +52,7 @@ def docs(request: HttpRequest) -> HttpResponse:
 
 urlpatterns = [
     path("api/v1/docs", docs, name="api-docs"),
+    path("api/v1/", problems.no_such_endpoint),
     path("api/v1/", api.urls),
     re_path("^api/", problems.no_such_endpoint),
 ]

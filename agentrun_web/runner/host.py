@@ -6,6 +6,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from functools import partial
 
+from django.conf import settings
+
 from agentrun_web.adapters import sandbox
 from agentrun_web.interpreter.deadlines import within_deadline
 from agentrun_web.interpreter.program import Program
@@ -31,8 +33,9 @@ from agentrun_web.runner.calls import ToolCall
 from agentrun_web.runner.context import RunContext
 from agentrun_web.runner.judging import Answers
 
-MOST_EVENTS = 2_000_000
-MOST_STORED_BYTES = 512 * 2**20
+MOST_EVENTS = settings.MOST_RUN_EVENTS
+MOST_STORED_BYTES = settings.MOST_RUN_MEGABYTES * 2**20
+_MOST_UNSAVED_EVENTS = 500
 _LONGEST_TURN_S = 0.01
 
 
@@ -64,6 +67,9 @@ class DurableHost:
             self._turn_began = time.monotonic()
         if recorder.was_visited(place):
             return
+        if recorder.journal.backlog > _MOST_UNSAVED_EVENTS:
+            # Or it would outrun the writer, and other runs would wait behind ever larger commits.
+            await recorder.journal.commit()
         await recorder.go_live()
         head = recorder.journal.head
         if head.seq > MOST_EVENTS:

@@ -94,6 +94,11 @@ class Journal:
         self._committer.schedule(self, urgent=False)
         return self.head.seq
 
+    @property
+    def backlog(self) -> int:
+        """The events that no commit has taken yet."""
+        return len(self._batch.rows.events)
+
     def also(self, change: Callable[[], object]) -> None:
         """Make `change` in the transaction that stores the event just appended."""
         self._batch.changes.append(change)

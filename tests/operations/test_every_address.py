@@ -33,8 +33,8 @@ UNWATCHED = re.compile(r"storage_|django_session|runs_\w+tally|runs_searchtext|\
 MAY_CHANGE = {
     None: "$",
     "auditor": "audit_",
-    "reviewer": "audit_|reviews_(review|note)|runs_(run|event|wakeup)$"
-    "|evaluation_|triggers_message",
+    "reviewer": "audit_|reviews_(review|note)|runs_(run|event|wakeup)$|evaluation_"
+    "|triggers_message",
     "author": "(?!accounts_|connections_(?!dayspend)|reviews_queue|notifications_|runs_erasure"
     "|runs_retention|triggers_receiver)",
 }
@@ -157,12 +157,12 @@ def test_each_role_reads_and_changes_only_what_it_may(server, service, everythin
     before = snapshot(server)
     chosen = [one for one in everything if not user or not OWN_ACCOUNT.match(one.route)]
     replies = walk(server, user, names, chosen)
-    assert not where(replies, lambda one, reply: is_barred(user, one) and not is_refusal(reply))
-    if user in (None, "reviewer"):
-        assert not where(replies, lambda one, reply: PAYLOAD in reply.text)
+    let_in = where(replies, lambda one, reply: is_barred(user, one) and not is_refusal(reply))
+    shown = where(replies, lambda one, reply: user in (None, "reviewer") and PAYLOAD in reply.text)
     after = snapshot(server)
     changed = {table for table in before if before[table] != after[table]}
-    assert {table for table in changed if not re.match(MAY_CHANGE[user], table)} == set()
+    meddled = [table for table in changed if not re.match(MAY_CHANGE[user], table)]
+    assert not (let_in or shown or meddled), f"{let_in=} {shown=} {meddled=}"
     deciders = "SELECT username FROM accounts_user u JOIN reviews_review ON decided_by_id = u.id"
     assert set(server.query(deciders)) <= {("reviewer",)}
 

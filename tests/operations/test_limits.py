@@ -10,6 +10,7 @@ import pytest
 from agentrun_web.language import codec
 from tests.support.build import call, each, flow, put
 from tests.support.server import eventually
+from tests.support.visitor import Visitor
 
 MB = 2**20
 ROOM_MB = 500
@@ -80,6 +81,16 @@ def test_a_huge_run_lets_others_pass_and_can_be_cancelled(server, api):
     assert api.ok("GET", f"/runs/{huge['id']}")["status"] == "running"
     api.ok("POST", f"/runs/{huge['id']}/cancel")
     assert api.finished(huge)["status"] == "cancelled"
+
+
+def test_a_run_that_grows_too_large_fails_and_can_still_be_read(start_server):
+    server = start_server(AGENTRUN_MOST_RUN_EVENTS="2000", AGENTRUN_MOST_RUN_MEGABYTES="1")
+    api = server.api()
+    slug = api.publish(flow(each("items", put("a", "{item_index} {text}"))))
+    for text, cause in [("", "more than 2,000 events"), ("x" * 100_000, "over 1 MB")]:
+        run = api.start(slug, {"items": [0] * 5000, "text": text})
+        assert (run["error"]["code"], cause in run["error"]["message"]) == ("limit_exceeded", True)
+        assert cause in Visitor(server, "author").get(f"/runs/{run['id']}/").text
 
 
 def test_a_full_queue_refuses_more_and_starts_none_of_a_batch(server, api, bank):

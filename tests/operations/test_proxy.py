@@ -62,12 +62,14 @@ def is_listening(port):
 
 @pytest.mark.skipif(not NGINX, reason="nginx is not installed")
 @pytest.mark.parametrize(
-    ("without", "polls"), [("^#", False), ("proxy_set_header", True)], ids=["as given", "bare"]
+    "setup", ["as given", "with no headers passed on", "at another port than the setting's"]
 )
-def test_signing_in_running_and_reviewing(server, public_port, tmp_path, open_page, without, polls):
+def test_signing_in_running_and_reviewing(server, public_port, tmp_path, open_page, setup):
+    polls = "no headers" in setup
+    port = free_port() if "another port" in setup else public_port
     api = server.api()
     slug = api.publish(flow(review("ask"), put("after", 1)))
-    with nginx(tmp_path, server, public_port, without) as proxy:
+    with nginx(tmp_path, server, port, "proxy_set_header" if polls else "^#") as proxy:
         page = open_page(proxy, None, f"/workflows/{slug}/run/", ignore_https_errors=True)
         page.get_by_label("User name").fill("builder")
         page.get_by_label("Password").fill(PASSWORD)
