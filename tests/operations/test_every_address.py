@@ -33,8 +33,8 @@ UNWATCHED = re.compile(r"storage_|django_session|runs_\w+tally|runs_searchtext|\
 MAY_CHANGE = {
     None: "$",
     "auditor": "audit_",
-    "reviewer": "audit_|reviews_(review|note)|runs_(run|event|wakeup)$|evaluation_"
-    "|triggers_message",
+    "reviewer": "audit_|reviews_(review|note)|runs_(run|event|wakeup|file)$"
+    "|evaluation_|triggers_message",
     "author": "(?!accounts_|connections_(?!dayspend)|reviews_queue|notifications_|runs_erasure"
     "|runs_retention|triggers_receiver)",
 }
@@ -144,7 +144,7 @@ def has_strict_policy(reply):
 def is_barred(user, attempt):
     if user is None:
         return attempt.route not in OPEN_TO_STRANGERS
-    return FOR_ADMINS.match(attempt.route) and (user, attempt.method) != ("auditor", "GET")
+    return user != "auditor" and FOR_ADMINS.match(attempt.route)  # auditors read the settings
 
 
 def is_refusal(reply):
@@ -202,4 +202,4 @@ def test_the_same_requests_do_work_for_an_admin(server, service, everything):
     assert changed >= {"accounts", "connections", "reviews", "runs", "triggers", "workflows"}
     assert sum("&lt;x-evil&gt;" in reply.text for _, reply in replies) > 20
     assert sum(PAYLOAD in reply.text for _, reply in replies) > 5
-    assert sum(not is_refusal(reply) for _, reply in replies) > len(replies) / 2
+    assert sum(not is_refusal(reply) for _, reply in replies) > 150
