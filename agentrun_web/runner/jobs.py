@@ -8,12 +8,17 @@ stop and start again, without harm to a run.
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 
 from django.conf import settings
 from django.db import connection
 from django.db.models import Exists, OuterRef
 from procrastinate import App, PsycopgConnector
 from procrastinate.contrib.django import connector_params
+from procrastinate.exceptions import ConnectorException
+from procrastinate.jobs import Job
+from procrastinate.jobs import Status as JobStatus
+from procrastinate.manager import JobManager
 
 from agentrun_web.runner import ownership
 from agentrun_web.runs.models import Run, Status
@@ -37,6 +42,12 @@ _OFFER_FORGOTTEN_RUNS = """
 """
 
 
+class _Jobs(JobManager):
+    async def finish_job(self, job: Job, status: JobStatus, delete_job: bool) -> None:
+        with suppress(ConnectorException):  # as when `sweep` has dropped it
+            await super().finish_job(job, status, delete_job)
+
+
 async def keep_taking(execute: Callable[[str], Awaitable[None]], at_once: int) -> None:
     """Until cancelled. `execute` lasts as long as the stretch, and shields it from that."""
     parameters = connector_params()
@@ -44,6 +55,7 @@ async def keep_taking(execute: Callable[[str], Awaitable[None]], at_once: int) -
     parameters["options"] += " -c synchronous_commit=off"
     while True:
         app = App(connector=PsycopgConnector(kwargs=parameters, min_size=1, max_size=3, timeout=5))
+        app.job_manager = _Jobs(app.connector)
         app.task(name="stretch", queue="runs")(execute)
         try:
             async with app.open_async():

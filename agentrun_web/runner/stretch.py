@@ -132,7 +132,7 @@ class Stretch:
         finally:
             if not walking.done():
                 walking.cancel()
-                await asyncio.wait([walking])
+                await asyncio.gather(walking, return_exceptions=True)
 
     async def _move_on(self) -> bool:
         """Nothing in the run can move. False if this stretch is over."""
