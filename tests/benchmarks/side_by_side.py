@@ -13,13 +13,24 @@ import sys
 import tempfile
 import tomllib
 from collections import defaultdict
+from pathlib import Path
 
+from tests.benchmarks.chart import chart
 from tests.support.shared import REPOSITORY, SHARED
 
 PEERS = SHARED / "tools" / "peers.py"
 FOLDER = REPOSITORY / ".bench"
 NAMES = {"agentrun": "AgentRun Web", "langgraph-sqlite": "LangGraph", "dbos-sqlite-wal": "DBOS"}
-WORKLOADS = ["chain", "chain-1000", "many", "fanout", "io", "bigstate", "resume"]
+WORKLOADS = {
+    "chain": ("A chain of 100 steps", 3),
+    "chain-1000": ("A chain of 1,000 steps", 3),
+    "many": ("500 runs of 10 steps at once", 15),
+    "fanout": ("A map over 1,000 items", 8),
+    "io": ("1,000 runs of five 200 ms calls", 8),
+    "bigstate": ("1 MB carried through 50 steps", 2),
+    "resume": ("Resuming after a review", 1),
+}
+"""The name of each, and the ratio that we aim for against the better peer."""
 
 
 def peers_python():
@@ -54,24 +65,31 @@ def report(workload, rows):
     ours, *theirs = (statistics.median(seconds[peer]) for peer in NAMES)
     cells = [f"{ours:.3f} s", *(f"{peer:.3f} s ({peer / ours:.1f}×)" for peer in theirs)]
     disk = statistics.median(row["disk_growth_mb"] for row in rows if row["peer"] == "agentrun")
-    print(f"| {workload} | {' | '.join(cells)} | {disk:.1f} MB |", flush=True)
+    name, target = WORKLOADS[workload]
+    print(f"| {name} | {' | '.join(cells)} | {target}× | {disk:.1f} MB |", flush=True)
+    return name, min(theirs) / ours, target
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workloads", nargs="*", default=WORKLOADS)
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--chart", type=Path, help="an SVG file to draw the ratios in")
     options = parser.parse_args()
     if not PEERS.exists():
         sys.exit(f"The peers' script is missing: {PEERS}")
     FOLDER.mkdir(exist_ok=True)
     python = peers_python()
     print(f"Medians of {options.rounds} rounds; in brackets, how many times faster we are.\n")
-    print(f"| Workload | {' | '.join(NAMES.values())} | Our disk |\n|---|---|---|---|---|")
-    for workload in options.workloads:
-        report(
-            workload, [row for _ in range(options.rounds) for row in one_round(python, workload)]
-        )
+    print(
+        f"| Workload | {' | '.join(NAMES.values())} | Target | Our disk |\n|---|---|---|---|---|---|"
+    )
+    ratios = [
+        report(one, [row for _ in range(options.rounds) for row in one_round(python, one)])
+        for one in options.workloads
+    ]
+    if options.chart:
+        options.chart.write_text(chart(ratios))
 
 
 if __name__ == "__main__":
