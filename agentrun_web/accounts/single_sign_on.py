@@ -17,12 +17,17 @@ from agentrun_web.accounts import invitations
 from agentrun_web.accounts.digests import digest
 from agentrun_web.accounts.models import User
 from agentrun_web.audit import log
-from agentrun_web.refusals import Conflict, Forbidden
+from agentrun_web.refusals import Conflict, Forbidden, Refusal
 from agentrun_web.storage.writer import write
 
 logger = logging.getLogger(__name__)
 
 PROVIDER_ID = "oidc"
+
+
+class ProviderUnavailable(Refusal):
+    status = 502
+    title = "Single sign-on is not answering"
 
 
 class SingleSignOnAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
@@ -53,6 +58,10 @@ class SingleSignOnAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
     def on_authentication_error(self, request: HttpRequest, provider: Any, **facts: Any) -> None:
         if facts.get("exception"):
             logger.warning("Single sign-on failed: %s", facts["exception"])
+        if isinstance(facts.get("exception"), OSError):
+            raise ProviderUnavailable(
+                f"{settings.SINGLE_SIGN_ON} could not be reached. The server's log says why."
+            )
         raise Forbidden(f"Signing in with {settings.SINGLE_SIGN_ON} did not finish. Try again.")
 
 

@@ -81,9 +81,8 @@ def main():
     FOLDER.mkdir(exist_ok=True)
     python = peers_python()
     print(f"Medians of {options.rounds} rounds; in brackets, how many times faster we are.\n")
-    print(
-        f"| Workload | {' | '.join(NAMES.values())} | Target | Our disk |\n|---|---|---|---|---|---|"
-    )
+    print(f"| Workload | {' | '.join(NAMES.values())} | Target | Our disk |")
+    print("|---" * 6 + "|")
     ratios = [
         report(one, [row for _ in range(options.rounds) for row in one_round(python, one)])
         for one in options.workloads

@@ -78,7 +78,9 @@ def test_nothing_is_overwritten(server, saved):
 
 def test_a_damaged_backup_is_refused(saved, elsewhere, tmp_path):
     damaged = bytearray(saved.file.read_bytes())
-    damaged[len(damaged) // 2] ^= 1
+    middle = len(damaged) // 2
+    for at in range(middle, middle + 64):  # one bit may only point at another run of zeros
+        damaged[at] ^= 0xFF
     (tmp_path / "damaged.zip").write_bytes(damaged)
     refused = elsewhere.cli("restore", str(tmp_path / "damaged.zip"))
     assert (refused.returncode, "is damaged" in refused.stderr) == (1, True)

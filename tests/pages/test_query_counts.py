@@ -40,7 +40,6 @@ def counts(server, paths):
     admin = server.people["admin"]
     command = [sys.executable, "-m", "tests.support.counting", admin["session"], admin["token"]]
     environment = environment_of(server.folder)
-    environment["DJANGO_SETTINGS_MODULE"] = "agentrun_web.settings"
     output = subprocess.check_output([*command, *paths], env=environment, cwd=REPOSITORY)
     return json.loads(output)
 

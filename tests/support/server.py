@@ -44,6 +44,7 @@ def freeze(process):
 def environment_of(folder):
     """The variables that give a process this data folder, and on Postgres its database."""
     environment = os.environ | {"AGENTRUN_DATA_DIR": str(folder)}
+    environment["DJANGO_SETTINGS_MODULE"] = "agentrun_web.settings"
     if postgres.ON_POSTGRES:
         # A worker takes runs only from others, so alone it cannot be too hasty.
         environment["AGENTRUN_TAKEOVER_SECONDS"] = "1"

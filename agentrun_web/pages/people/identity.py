@@ -1,10 +1,7 @@
 """Going to the single sign-on provider, and coming back."""
 
-import logging
-
 from allauth.account.utils import get_next_redirect_url
 from allauth.socialaccount.adapter import get_adapter
-from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
@@ -16,24 +13,11 @@ from django.views.decorators.http import require_POST
 from agentrun_web.accounts import single_sign_on
 from agentrun_web.language.codec import JsonObject
 from agentrun_web.pages.requests import SignedInRequest
-from agentrun_web.refusals import Refusal
-
-logger = logging.getLogger(__name__)
-
-
-class ProviderUnavailable(Refusal):
-    status = 502
-    title = "Single sign-on is not answering"
 
 
 def to_provider(request: HttpRequest, then: str | None, purpose: JsonObject) -> HttpResponse:
     provider = get_adapter().get_provider(request, single_sign_on.PROVIDER_ID)
-    try:
-        response: HttpResponse = provider.redirect(request, "login", then, purpose)
-    except OSError as error:
-        logger.warning("Cannot read %s: %s", provider.server_url, error)
-        message = f"{settings.SINGLE_SIGN_ON} could not be reached. The server's log says why."
-        raise ProviderUnavailable(message) from None
+    response: HttpResponse = provider.redirect(request, "login", then, purpose)
     return response
 
 
