@@ -15,7 +15,7 @@ test: .venv/.test browser programs editor/client/node_modules/axe-core
 test-postgres:
 	AGENTRUN_TEST_DATABASE=postgres $(MAKE) test
 
-# 5,000 runs and 200 faults on each database. It takes about forty minutes.
+# 5,000 runs and 200 faults on each database.
 faults: .venv/.test programs
 	$(BIN)/python -m tests.faults.harness --database sqlite $(ARGS)
 	$(BIN)/python -m tests.faults.harness --database postgres $(ARGS)

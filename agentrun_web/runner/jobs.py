@@ -11,7 +11,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
 from django.conf import settings
-from django.db import connection
+from django.db import Error, connection
 from django.db.models import Exists, OuterRef
 from procrastinate import App, PsycopgConnector
 from procrastinate.contrib.django import connector_params
@@ -39,6 +39,12 @@ _OFFER_FORGOTTEN_RUNS = """
     SELECT agentrun_offer(id) FROM runs_run run
     WHERE status = 'queued' AND NOT is_held AND finished_at IS NULL
     AND NOT EXISTS (SELECT FROM procrastinate_jobs WHERE args ->> 'run_id' = run.id)
+"""
+_TAKE_WAITING_JOBS = """
+    DELETE FROM procrastinate_jobs WHERE id IN (
+        SELECT id FROM procrastinate_jobs WHERE status = 'todo' AND task_name = 'stretch'
+        ORDER BY priority DESC, id LIMIT %s FOR UPDATE SKIP LOCKED
+    ) RETURNING args ->> 'run_id'
 """
 
 
@@ -74,6 +80,14 @@ async def keep_taking(execute: Callable[[str], Awaitable[None]], at_once: int) -
         if (task := asyncio.current_task()) and task.cancelling():
             return
         await asyncio.sleep(_RETRY_S)
+
+
+def take_backlog(most: int) -> list[str]:
+    """The runs of jobs that wait behind those just fetched: fetching one costs more than a run."""
+    with suppress(Error), connection.cursor() as cursor:
+        cursor.execute(_TAKE_WAITING_JOBS, [max(0, most)])
+        return [run_id for (run_id,) in cursor.fetchall()]
+    return []
 
 
 def sweep() -> None:

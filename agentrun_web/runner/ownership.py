@@ -131,6 +131,12 @@ def forget_wakeups(ids: list[int]) -> None:
         execute("DELETE FROM runs_wakeup WHERE id = %s", [wakeup_id])
 
 
+def notice_queued_runs() -> None:
+    """On SQLite nothing announces what a command has done in another process."""
+    if Run.objects.filter(status=Status.QUEUED, is_held=False, finished_at=None).exists():
+        hub.announce(hub.QUEUED_RUNS)
+
+
 def wake_overdue_runs() -> None:
     overdue = Run.objects.filter(wake_at__isnull=False, wake_at__lte=timezone.now())
     if overdue.exists():

@@ -32,6 +32,7 @@ T = TypeVar("T")
 
 MOST_RUNS_AT_ONCE = 2000
 _CLAIMED_AT_ONCE = 200
+_BACKLOG_AT_ONCE = 50  # few enough to leave some for the other workers
 _RETRY_S = 2.0
 _LOOK_AGAIN_S = 1.0
 _SUSPECT_ALONE_S = 60.0
@@ -99,14 +100,15 @@ class Runner:
     def _duties(self) -> list[Coroutine[None, None, None]]:
         chores = [self._keep_doing(chore) for chore in self._chores]
         if not settings.ON_POSTGRES:
-            return [*chores, self._keep_claiming()]
+            looking = self._keep_doing(Chore(ownership.notice_queued_runs, every_s=1))
+            return [*chores, looking, self._keep_claiming()]
         from agentrun_web.runner import jobs
 
         return [
             *chores,
             self._keep_doing(Chore(jobs.sweep, every_s=min(1, settings.TAKEOVER_S / 4))),
             jobs.keep_taking(self._take_offer, MOST_RUNS_AT_ONCE),
-            self._keep_claiming_offers(),
+            self._keep_claiming_offers(jobs.take_backlog),
         ]
 
     async def _keep_doing(self, chore: Chore) -> None:
@@ -135,12 +137,16 @@ class Runner:
         self._offers.put_nowait((run_id, over := asyncio.Event()))
         await over.wait()
 
-    async def _keep_claiming_offers(self) -> None:
+    async def _keep_claiming_offers(self, take_backlog: Callable[[int], list[str]]) -> None:
         while True:
+            while len(self._tasks) >= MOST_RUNS_AT_ONCE:
+                await asyncio.wait(self._tasks, return_when=asyncio.FIRST_COMPLETED)
             offers = [await self._offers.get()]
             while len(offers) < _CLAIMED_AT_ONCE and not self._offers.empty():
                 offers.append(self._offers.get_nowait())
-            begun = await self._claim([run_id for run_id, _ in offers], len(offers))
+            room = min(_BACKLOG_AT_ONCE, MOST_RUNS_AT_ONCE - len(self._tasks) - len(offers))
+            ids = [run_id for run_id, _ in offers] + await on_pool(take_backlog, room)
+            begun = await self._claim(ids, len(ids))
             for run_id, over in offers:
                 if task := begun.get(run_id):
                     task.add_done_callback(partial(_set, over))
