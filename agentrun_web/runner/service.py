@@ -34,7 +34,6 @@ MOST_RUNS_AT_ONCE = 2000
 _CLAIMED_AT_ONCE = 200
 _BACKLOG_AT_ONCE = 50  # few enough to leave some for the other workers
 _RETRY_S = 2.0
-_LOOK_AGAIN_S = 1.0
 _SUSPECT_ALONE_S = 60.0
 _LAST_WORDS_S = 5.0
 
@@ -127,9 +126,7 @@ class Runner:
                 self._may_claim.clear()
                 room = min(MOST_RUNS_AT_ONCE - len(self._tasks), _CLAIMED_AT_ONCE)
                 if len(await self._claim(None, room)) < room:
-                    with suppress(TimeoutError):  # a command's changes are not announced here
-                        async with asyncio.timeout(_LOOK_AGAIN_S):
-                            await self._may_claim.wait()
+                    await self._may_claim.wait()
                 if len(self._tasks) >= MOST_RUNS_AT_ONCE:
                     await asyncio.wait(self._tasks, return_when=asyncio.FIRST_COMPLETED)
 

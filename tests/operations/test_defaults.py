@@ -28,7 +28,6 @@ def test_a_new_installation_is_private(tmp_path):
 
 def test_djangos_deployment_check_passes(tmp_path):
     server = Server(tmp_path / "data", environment={"AGENTRUN_PUBLIC_URL": "https://localhost"})
-    server.environment["DJANGO_SETTINGS_MODULE"] = "agentrun_web.settings"
     command = [
         sys.executable,
         REPOSITORY / "manage.py",
