@@ -134,14 +134,16 @@ def _borrow(name: str, at_once: int, busy: int, wanted: int, keeps_spare: bool) 
         before = mine.held, bool(mine.wanted)
         mine.wanted = wanted
         free = max(0, at_once - sum(other.held for other in others))
-        room = min(free, _due(mine, rivals, at_once) if rivals else at_once * keeps_spare)
+        even = at_once // (len(rivals) + 1)
+        is_contested = bool(rivals) and any(share.wanted > even for share in (mine, *rivals))
+        room = min(free, _due(mine, rivals, at_once) if is_contested else even * keeps_spare)
         if room and rivals:
             mine.turn = 1 + max(rival.turn for rival in rivals)
         mine.held = max(room, busy)
         mine.save()
         if mine.held < before[0] or bool(wanted) != before[1]:
             hub.tell_other_processes(_topic(name))
-        return _Loan(room, bool(mine.held or wanted), bool(rivals), _paused_until(name))
+        return _Loan(room, bool(mine.held or wanted), is_contested, _paused_until(name))
 
 
 def _due(mine: Share, rivals: list[Share], at_once: int) -> int:
