@@ -13,11 +13,11 @@ def chart(rows):
             f'<text x="{_LEFT - 10}" y="{y + 14}" text-anchor="end">{name}</text>',
             f'<rect x="{_LEFT}" y="{y}" width="{end - _LEFT:.0f}" height="19" fill="#818cf8"/>',
             f'<rect x="{mark - 1:.0f}" y="{y - 3}" width="2" height="25"/>',
-            f'<text x="{max(end, mark) + 8:.0f}" y="{y + 14}">{ratio:.1f}×</text>',
+            f'<text x="{max(end, mark) + 8:.0f}" y="{y + 14}">{ratio:.1f}× of {target}×</text>',
         ]
     return "\n".join(
         [
-            f'<svg xmlns="http://www.w3.org/2000/svg" width="740" height="{50 + len(rows) * _ROW}"'
+            f'<svg xmlns="http://www.w3.org/2000/svg" width="790" height="{50 + len(rows) * _ROW}"'
             ' font-family="sans-serif" font-size="14">',
             '<rect width="100%" height="100%" fill="white"/>',
             '<text x="16" y="24" font-weight="bold">'
