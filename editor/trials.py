@@ -4,7 +4,7 @@ from django.utils import timezone
 
 from agentrun_web.accounts.access import Right
 from agentrun_web.actions.cancelling import cancel_run
-from agentrun_web.actions.starting import start_run
+from agentrun_web.actions.starting import Start, start_run
 from agentrun_web.language.codec import Json, JsonObject
 from agentrun_web.language.failures import Failure
 from agentrun_web.language.formulas import evaluate, holds
@@ -41,7 +41,14 @@ class Calculation(Body):
 def start(request: SignedInRequest, slug: str) -> JsonObject:
     trial = body_of(request, Trial)
     run = start_run(
-        slug, trial.input, by=request.user, trigger="editor", draft=trial.document, pins=trial.pins
+        Start(
+            slug,
+            trial.input,
+            by=request.user,
+            trigger="editor",
+            draft=trial.document,
+            pins=trial.pins,
+        )
     )
     return {"id": run.pk}
 

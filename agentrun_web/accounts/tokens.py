@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Mapping
 from datetime import datetime
+from functools import cache
 
 from agentrun_web.accounts.access import ACCESS_CHANGED, Right, may
 from agentrun_web.accounts.digests import digest
@@ -10,10 +11,11 @@ from agentrun_web.accounts.models import Token, User
 from agentrun_web.audit import log
 from agentrun_web.refusals import NotFound
 from agentrun_web.storage import hub
+from agentrun_web.storage.gathering import Gathered
 from agentrun_web.storage.statements import Lookup
 from agentrun_web.storage.writer import write
 
-_BY_DIGEST = Lookup(lambda key: Token.objects.select_related("user").filter(digest=key))
+_BY_DIGEST = Lookup(lambda: Token.objects.select_related("user"), "digest")
 
 
 def create_token(
@@ -62,3 +64,11 @@ def user_of_token(secret: str) -> User | None:
         return None
     token.user.limited_by = token if token.only_workflows else None
     return token.user
+
+
+def _users_of(secrets: list[str]) -> list[User | None]:
+    return list(map(cache(user_of_token), secrets))
+
+
+bearer_of = Gathered(_users_of).ask
+"""`user_of_token` for async code. Callers may share the user, and so must not change it."""

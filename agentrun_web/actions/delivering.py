@@ -6,7 +6,7 @@ from django.http import HttpRequest
 
 from agentrun_web.accounts.models import User
 from agentrun_web.actions.signalling import send_signal
-from agentrun_web.actions.starting import start_run
+from agentrun_web.actions.starting import Start, start_run
 from agentrun_web.language import codec
 from agentrun_web.language.codec import Json, JsonObject
 from agentrun_web.language.files import files_in, with_files_as
@@ -103,12 +103,14 @@ def _take(webhook: Webhook, payload: Payload, occasion: str) -> tuple[Fate, str]
     value = payloads.mapped(payload.value, mapping, fields_of(input_schema(workflow)))
     started: list[Run] = []
     run = start_run(
-        workflow.slug,
-        _with_files_stored(value, payload, owner),
-        by=owner,
-        trigger="webhook",
-        occasion=occasion,
-        along_with=started.append,
+        Start(
+            workflow.slug,
+            _with_files_stored(value, payload, owner),
+            by=owner,
+            trigger="webhook",
+            occasion=occasion,
+            along_with=started.append,
+        )
     )
     return Fate.STARTED if started else Fate.REPEATED, run.pk
 

@@ -19,6 +19,7 @@ from agentrun_web.workflows.versions import (
     document_of,
     find_workflow,
     latest_number,
+    program_of,
     require_in_use,
     store_as_latest,
     unsaved_version,
@@ -59,7 +60,7 @@ def store_workflow(workflow: Workflow, document: Json, by: User | None) -> Versi
         claim_grants(workflow.slug, workflow.pk)
         return _store_version(version)
 
-    return write(store)
+    return _compiled(write(store))
 
 
 def publish(
@@ -85,7 +86,7 @@ def publish(
             return proposals.propose(version, by)
         return _store_version(version, **tested)
 
-    return write(store)
+    return _compiled(write(store))
 
 
 def decide_proposal(proposal_id: int, *, approve: bool, reason: str, by: User) -> Proposal:
@@ -127,4 +128,10 @@ def _store_version(version: Version, **facts: Json) -> Version:
         digest=version.digest,
         **facts,
     )
+    return version
+
+
+def _compiled(version: Version) -> Version:
+    """So that its first run need not wait for that."""
+    program_of(version.digest)
     return version

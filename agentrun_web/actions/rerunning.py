@@ -12,7 +12,7 @@ from agentrun_web.reviews.models import Review
 from agentrun_web.reviews.opening import holding_their_run
 from agentrun_web.runner.recalling import state_at
 from agentrun_web.runs import references, reusing
-from agentrun_web.runs.creating import create_run
+from agentrun_web.runs.creating import create_run, new_run
 from agentrun_web.runs.events import Event, events_of
 from agentrun_web.runs.files import copy_files
 from agentrun_web.runs.models import Rerun, Run, Status
@@ -136,4 +136,4 @@ def _run_again(
         copy_files(source.pk, run.pk)
         log.record(by.username, "run.retried" if is_retry else "run.forked", source.pk, run=run.pk)
 
-    return create_run(run, start, reused=reused, along_with=store_link)
+    return create_run(new_run(run, start, reused=reused, along_with=store_link))

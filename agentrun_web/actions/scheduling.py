@@ -10,7 +10,7 @@ from datetime import datetime, timedelta
 
 from django.utils import timezone
 
-from agentrun_web.actions.starting import start_run
+from agentrun_web.actions.starting import Start, start_run
 from agentrun_web.audit import log
 from agentrun_web.refusals import Busy, Refusal
 from agentrun_web.runs.models import Run
@@ -67,7 +67,7 @@ def _take_next_time(schedule: Schedule, first: datetime, now: datetime) -> None:
         try:
             owner = acting_owner(schedule)
             run_input = input_at(schedule, due)
-            start_run(slug, run_input, by=owner, trigger="schedule", along_with=move_on)
+            start_run(Start(slug, run_input, by=owner, trigger="schedule", along_with=move_on))
         except Busy:
             raise
         except Refusal as refusal:

@@ -13,7 +13,7 @@ from ninja.security import HttpBearer
 from pydantic import BaseModel, ConfigDict, Field
 
 from agentrun_web.accounts.models import User
-from agentrun_web.accounts.tokens import user_of_token
+from agentrun_web.accounts.tokens import bearer_of
 from agentrun_web.language import codec
 from agentrun_web.language.codec import JsonObject
 from agentrun_web.refusals import invalid
@@ -40,7 +40,7 @@ class Body(BaseModel):
 
 class Bearer(HttpBearer):
     async def authenticate(self, request: HttpRequest, token: str) -> User | None:
-        return await on_pool(user_of_token, token)
+        return await bearer_of(token)
 
 
 class CodecParser(Parser):

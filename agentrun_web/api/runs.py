@@ -3,9 +3,8 @@ from typing import Annotated, Any
 
 from ninja import Query, Router, Status
 
-from agentrun_web.accounts.models import User
 from agentrun_web.actions.cancelling import cancel_run
-from agentrun_web.actions.starting import start_run
+from agentrun_web.actions.starting import Start, start_run_async
 from agentrun_web.api import replies
 from agentrun_web.api.describing import returns
 from agentrun_web.api.plumbing import PAGE_SIZE, ApiRequest, Body, page, pooled
@@ -13,8 +12,7 @@ from agentrun_web.language.codec import JsonObject
 from agentrun_web.runs.events import events_of
 from agentrun_web.runs.filters import Filters
 from agentrun_web.runs.models import Run
-from agentrun_web.runs.reading import ends_of, find_run, settled_as, visible_runs
-from agentrun_web.storage.pool import on_pool
+from agentrun_web.runs.reading import Settled, ends_of, find_run, visible_runs
 
 router = Router()
 
@@ -34,8 +32,7 @@ class NewRun(Body):
 )
 async def start(request: ApiRequest, slug: str, body: NewRun, wait: Wait = 0) -> Status[JsonObject]:
     """Start a run. A repeated `Idempotency-Key` gives the same run."""
-    run = await on_pool(
-        start_run,
+    asked = Start(
         slug,
         body.input,
         by=request.auth,
@@ -44,7 +41,8 @@ async def start(request: ApiRequest, slug: str, body: NewRun, wait: Wait = 0) ->
         fixtures=body.fixtures,
         idempotency_key=request.headers.get("Idempotency-Key", ""),
     )
-    return Status(201, await _once_settled(run.pk, request.auth, wait))
+    run = await start_run_async(asked)
+    return Status(201, await _once_settled(run.pk, wait, by=request.auth))
 
 
 @router.get("/runs", **returns(replies.Page[replies.Run], filters=Filters))
@@ -60,7 +58,7 @@ def list_runs(request: ApiRequest, before: str = "") -> JsonObject:
 @router.get("/runs/{run_id}", **returns(replies.Run))
 async def read_run(request: ApiRequest, run_id: str, wait: Wait = 0) -> JsonObject:
     """`wait` holds the reply for up to that many seconds, until the run has ended or is waiting."""
-    return await _once_settled(run_id, request.auth, wait)
+    return await _once_settled(run_id, wait, by=request.auth)
 
 
 @router.get("/runs/{run_id}/events", **returns(replies.Page[replies.Event]))
@@ -75,10 +73,6 @@ def list_events(request: ApiRequest, run_id: str, after: int = 0) -> JsonObject:
 @pooled
 def cancel(request: ApiRequest, run_id: str) -> Status[JsonObject]:
     return Status(202, described([cancel_run(run_id, by=request.auth)])[0])
-
-
-async def _once_settled(run_id: str, user: User, wait: float) -> JsonObject:
-    return await settled_as(lambda run: described([run])[0], run_id, wait, by=user)
 
 
 def described(runs: Sequence[Run]) -> list[JsonObject]:
@@ -98,3 +92,6 @@ def described(runs: Sequence[Run]) -> list[JsonObject]:
         }
         for run in runs
     ]
+
+
+_once_settled = Settled(described)

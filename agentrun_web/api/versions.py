@@ -5,7 +5,7 @@ from ninja import Router, Status
 
 from agentrun_web.accounts.access import Right, may, require
 from agentrun_web.actions import publishing
-from agentrun_web.actions.starting import start_run
+from agentrun_web.actions.starting import Start, start_run
 from agentrun_web.api import replies
 from agentrun_web.api.describing import returns
 from agentrun_web.api.plumbing import ApiRequest, Body, Text, paged, pooled, whole_list
@@ -135,7 +135,7 @@ def start_test(request: ApiRequest, slug: str, body: NewTest) -> Status[JsonObje
     if draft is None:
         draft = drafts.read_draft(find_workflow(slug, by=request.auth), by=request.auth).document
     scripts = {"fixtures": body.fixtures, "pins": body.pins}
-    run = start_run(slug, body.input, by=request.auth, trigger="api", draft=draft, **scripts)  # type: ignore[arg-type]
+    run = start_run(Start(slug, body.input, by=request.auth, trigger="api", draft=draft, **scripts))  # type: ignore[arg-type]
     return Status(201, described([run])[0])
 
 

@@ -44,13 +44,16 @@ class _Call:
         attempt = 0
         while True:
             attempt += 1
+            deadline_s = node.deadline_s
+            if ends_at is not None:
+                deadline_s = min(deadline_s, await self._time_left(ends_at, 0))
             request = EffectRequest(
                 place=place,
                 node=node,
                 input=self._input,
                 schema=self._result.schema,
                 attempt=attempt,
-                deadline_s=min(node.deadline_s, await self._time_left(ends_at, 0)),
+                deadline_s=deadline_s,
                 idempotency_key=key,
                 produces=self._produces,
             )
@@ -80,13 +83,12 @@ class _Call:
             await self._pause(poll.interval_s, ends_at)
 
     async def _pause(self, seconds: float, ends_at: float | None) -> None:
-        await self._time_left(ends_at, seconds)
+        if ends_at is not None:
+            await self._time_left(ends_at, seconds)
         if seconds:
             await self._host.sleep(self._place, seconds)
 
-    async def _time_left(self, ends_at: float | None, needed: float) -> float:
-        if ends_at is None:
-            return self._node.deadline_s
+    async def _time_left(self, ends_at: float, needed: float) -> float:
         if (left := ends_at - await self._host.now(self._place)) <= needed:
             raise effect_failure("timeout", "The result was not ready in the time allowed.")
         return left

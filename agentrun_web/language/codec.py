@@ -107,8 +107,8 @@ def _check_members(container: dict[Any, Any] | list[Any], depth: int) -> None:
             raise JsonError(error.cause, pointer_step(key) + error.pointer) from None
 
 
-def encode(value: Json, *, indent: int | None = None) -> bytes:
-    return to_json(value, indent=indent)
+encode = to_json
+"""Returns UTF-8 with no spaces, unless it is given an `indent`."""
 
 
 def decode(stored: bytes | str) -> Json:

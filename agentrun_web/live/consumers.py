@@ -56,8 +56,9 @@ class Follower(AsyncWebsocketConsumer):  # type: ignore[misc]
     async def _follow(self) -> None:
         try:
             with (
-                hub.subscribe(ACCESS_CHANGED, self._doubt),
-                hub.watch(self.topic(), ACCESS_CHANGED) as changed,
+                hub.Subscription(ACCESS_CHANGED, self._doubt),
+                hub.watch(self.topic()) as changed,
+                hub.subscribe_on_loop(ACCESS_CHANGED, changed.set),
             ):
                 await self._check_access()
                 await self.accept()

@@ -7,10 +7,9 @@ from django.conf import settings
 from django.http.request import split_domain_port, validate_host
 
 from agentrun_web.accounts.access import Right, may
-from agentrun_web.accounts.tokens import user_of_token
+from agentrun_web.accounts.tokens import bearer_of
 from agentrun_web.adapters.clients import preload
 from agentrun_web.language import codec
-from agentrun_web.storage.pool import on_pool
 
 _SERVER = "agentrun_web.mcp.server"
 
@@ -26,7 +25,7 @@ async def application(scope: dict[str, Any], receive: Any, send: Any) -> None:
         await _refuse(send, 400, "This server does not answer to that host name.")
     elif headers.get("origin", ours[1]) not in ours:
         await _refuse(send, 403, "A page of another origin may not call here.")
-    elif scheme.lower() != "bearer" or not (user := await on_pool(user_of_token, token)):
+    elif scheme.lower() != "bearer" or not (user := await bearer_of(token)):
         await _refuse(send, 401, "Send a valid API token as `Authorization: Bearer TOKEN`.")
     elif not may(user, Right.START):
         await _refuse(send, 403, "This token's user may not start runs.")

@@ -3,7 +3,7 @@
 import asyncio
 
 from agentrun_web.accounts.models import User
-from agentrun_web.actions.starting import start_run
+from agentrun_web.actions.starting import Start, start_run
 from agentrun_web.language import codec
 from agentrun_web.language.codec import JsonError, JsonObject
 from agentrun_web.language.schemas import bundle, for_other_programs, misfits
@@ -94,7 +94,7 @@ async def call(name: str, arguments: JsonObject, idempotency_key: str, *, by: Us
 def _start(name: str, arguments: JsonObject, idempotency_key: str, by: User) -> Run:
     if name not in offers_to(by).values_list("workflow__slug", flat=True):
         raise NotFound(f'There is no tool "{name[:100]}".')
-    return start_run(name, arguments, by=by, trigger="mcp", idempotency_key=idempotency_key)
+    return start_run(Start(name, arguments, by=by, trigger="mcp", idempotency_key=idempotency_key))
 
 
 def _own_run(run_id: str, by: User) -> Run:

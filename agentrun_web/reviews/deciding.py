@@ -16,7 +16,7 @@ from agentrun_web.language.values import same
 from agentrun_web.refusals import Conflict, Forbidden, Refusal
 from agentrun_web.reviews.approvals import check_approval
 from agentrun_web.reviews.models import Queue, Review, ReviewStatus, ReviewType
-from agentrun_web.reviews.opening import close, locked, note
+from agentrun_web.reviews.opening import close, find_queue, locked, note
 from agentrun_web.reviews.reading import case_of, find_review, proposal_of
 from agentrun_web.reviews.timing import ring
 from agentrun_web.runs.files import attach
@@ -131,7 +131,7 @@ def _approve(review: Review, case: JsonObject, record: JsonObject, by: User) -> 
 
 def why_barred(review: Review, user: User) -> str | None:
     is_starter = review.run.started_by_id == user.pk and not review.is_test
-    if is_starter and Queue.objects.filter(name=review.queue, bars_starter=True).exists():
+    if is_starter and (queue := find_queue(review.queue)) and queue.bars_starter:
         return "You started this run, so in this queue someone else must approve it."
     return None
 

@@ -35,7 +35,8 @@ _CLOSING = (
     "revision",
     "proposal",
 )
-_BY_ID = Lookup(lambda pk: Review.objects.filter(pk=pk))
+_BY_ID = Lookup(Review.objects.all)
+find_queue = Lookup(Queue.objects.order_by, "name").first
 _REMINDER_AT = 0.8
 """Of the time allowed."""
 
@@ -83,7 +84,7 @@ def announce(review: Review, occasion: Occasion) -> None:
 
 def _public_queue_name(review: Review) -> str:
     """An unknown name may have come from the run's data, which no notification holds."""
-    return review.queue if Queue.objects.filter(name=review.queue).exists() else "admins'"
+    return review.queue if find_queue(review.queue) else "admins'"
 
 
 def note(review: Review, by: str, action: str, text: str | None = None) -> None:

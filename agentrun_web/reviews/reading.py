@@ -21,7 +21,7 @@ from agentrun_web.storage.statements import Lookup
 
 BY_URGENCY = ("-priority", "due_at", "id")
 
-_BY_ID = Lookup(lambda pk: Review.objects.filter(pk=pk).select_related("run"))
+_BY_ID = Lookup(lambda: Review.objects.select_related("run"))
 
 
 def _only_queues(user: User) -> list[str] | None:

@@ -58,7 +58,8 @@ class Calls:
         approved_revision = None
         while True:
             request = self._recorder.next_request("effect", call.place)
-            await self._approvals.obtain(request, call, None)
+            if self._recorder.recorded:
+                await self._approvals.obtain(request, call, None)
             if request.events:
                 self._recorder.compare(request, "effect.started", call.asked())
             while _SETTLED.isdisjoint(request.events):
@@ -134,10 +135,24 @@ class Calls:
                 await self._deliver(request, call, tool, sent)
 
     def _to_the_end(self, delivery: Coroutine[None, None, None]) -> Awaitable[None]:
-        task = asyncio.create_task(delivery)
-        self.unanswered.add(task)
-        task.add_done_callback(self.unanswered.discard)
-        return asyncio.shield(task)
+        """Like `asyncio.shield`, which takes one more turn of the loop to pass the answer on."""
+        loop = self._recorder.journal.loop
+        delivered: asyncio.Future[None] = loop.create_future()
+
+        async def deliver() -> None:
+            try:
+                await delivery
+            except BaseException as error:
+                if not delivered.done():
+                    delivered.set_exception(error)
+            else:
+                if not delivered.done():
+                    delivered.set_result(None)
+            finally:
+                self.unanswered.discard(task)
+
+        self.unanswered.add(task := loop.create_task(deliver()))
+        return delivered
 
     async def _deliver(
         self,

@@ -55,13 +55,16 @@ class DurableHost:
         self._recorder = context.recorder
         self._program = program
         self._turn_began = time.monotonic()
+        self._commits_seen = 0
 
     def emit(self, event_type: str, place: Place, detail: JsonObject) -> None:
         self._recorder.emit(event_type, place, detail)
 
     async def admit(self, place: Place) -> None:
         recorder = self._recorder
-        if time.monotonic() - self._turn_began > _LONGEST_TURN_S:
+        if self._commits_seen != recorder.journal.commits:  # so the loop has turned meanwhile
+            self._commits_seen, self._turn_began = recorder.journal.commits, time.monotonic()
+        elif time.monotonic() - self._turn_began > _LONGEST_TURN_S:
             # All runs share one loop, and a pure stretch would otherwise hold it.
             await asyncio.sleep(0)
             self._turn_began = time.monotonic()

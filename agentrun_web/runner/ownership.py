@@ -1,25 +1,28 @@
 """Taking runs and handing them back. The functions that change rows run inside a write."""
 
+import time
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cache
 from typing import Any
 
 from django.conf import settings
 from django.db import DEFAULT_DB_ALIAS
-from django.db.models import F, OuterRef, QuerySet, Subquery
+from django.db.models import F, Model, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from agentrun_web.connections import catalog
 from agentrun_web.interpreter.walk import Program
-from agentrun_web.language.codec import JsonObject
 from agentrun_web.runs import events, search
+from agentrun_web.runs.batches import Release
 from agentrun_web.runs.events import Event
 from agentrun_web.runs.models import EventRow, Run, Status, Wakeup
 from agentrun_web.storage import hub
 from agentrun_web.storage.ids import THIS_PROCESS
-from agentrun_web.storage.statements import execute, marks, updating
+from agentrun_web.storage.statements import execute, marks, stored, with_rows
 from agentrun_web.storage.writer import write
 from agentrun_web.triggers import outbox
 from agentrun_web.workflows.models import Version, Workflow
@@ -28,7 +31,14 @@ from agentrun_web.workflows.versions import program_of
 SUSPECT_AFTER = 3
 MOST_CRASHES = 6
 _PROGRESS = ("node.end", "effect.answered", "judge.answered", "turn.answered", "run.waiting")
-_WITH_NO_NEWS = "id = %s AND NOT EXISTS (SELECT 1 FROM runs_wakeup WHERE run_id = runs_run.id)"
+_AS_TIME = "::timestamptz" if settings.ON_POSTGRES else ""
+_HAND_BACK = f"""
+    WITH new (id, status, outcome, failed_step, final_seq, finished_at, wake_at) AS (VALUES %rows)
+    UPDATE runs_run SET crashes = 0, status = new.status, outcome = new.outcome,
+        failed_step = new.failed_step, final_seq = CAST(new.final_seq AS integer),
+        finished_at = new.finished_at{_AS_TIME}, wake_at = new.wake_at{_AS_TIME}
+    FROM new WHERE runs_run.id = new.id
+"""
 _NEEDED = {
     "id",
     "workflow_id",
@@ -63,7 +73,8 @@ def claim_queued(among: list[str] | None, most: int) -> list[Run]:
     rows = execute(
         f"{_QUEUED} {chosen} ORDER BY run.id LIMIT %s {lock}", [*(among or ()), most]
     ).fetchall()
-    runs = [_claimed(*row) for row in rows]
+    named = cache(_named)
+    runs = [_claimed(named, *row) for row in rows]
     if runs:
         claim = "UPDATE runs_run SET status = 'running', epoch = epoch + 1, owner = %s"
         execute(
@@ -72,11 +83,15 @@ def claim_queued(among: list[str] | None, most: int) -> list[Run]:
     return runs
 
 
-def _claimed(slug: str, digest: str, *columns: Any) -> Run:
+def _named(model: type[Model], field: str, pk: int, value: str) -> Any:
+    return model.from_db(DEFAULT_DB_ALIAS, ("id", field), (pk, value))
+
+
+def _claimed(named: Callable[..., Any], slug: str, digest: str, *columns: Any) -> Run:
     """Only what a runner needs of it."""
     run = Run.from_db(DEFAULT_DB_ALIAS, _CLAIMED, columns)
-    run.workflow = Workflow.from_db(DEFAULT_DB_ALIAS, ("id", "slug"), (run.workflow_id, slug))
-    run.version = Version.from_db(DEFAULT_DB_ALIAS, ("id", "digest"), (run.version_id, digest))
+    run.workflow = named(Workflow, "slug", run.workflow_id, slug)
+    run.version = named(Version, "digest", run.version_id, digest)
     run.epoch, run.is_test = run.epoch + 1, bool(run.is_test)
     return run
 
@@ -143,30 +158,29 @@ def wake_overdue_runs() -> None:
         write(lambda: requeue(overdue))
 
 
-def park(run_id: str, wake_at: float | None) -> bool:
-    at = None if wake_at is None else datetime.fromtimestamp(wake_at, UTC)
-    return _hand_back(run_id, status=Status.WAITING.value, wake_at=at)
+def hand_back(releases: list[Release]) -> set[str]:
+    """A run stays with its owner if news for it has arrived since the owner last looked."""
+    with_news = {wakeup.run_id for wakeup in wakeups_of(*(one.run_id for one in releases))}
+    releases = [one for one in releases if one.run_id not in with_news]
+    now = _stored_time(time.time())
+    rows = [
+        (
+            one.run_id,
+            one.status,
+            one.outcome,
+            one.failed_step,
+            one.final_seq,
+            now if one.final_seq else None,
+            None if one.wake_at is None else _stored_time(one.wake_at),
+        )
+        for one in releases
+    ]
+    with_rows(_HAND_BACK, rows)
+    search.index_outputs([(one.run_id, one.words) for one in releases])
+    outbox.runs_finished([one.run_id for one in releases if one.final_seq])
+    hub.announce(*(hub.run_status(one.run_id) for one in releases))
+    return {one.run_id for one in releases}
 
 
-def finish(run_id: str, ending: JsonObject, final_seq: int, words: str) -> bool:
-    finished = _hand_back(
-        run_id,
-        status=ending["status"],
-        outcome=ending["outcome"] or "",
-        failed_step=ending.get("error", {}).get("label", ""),
-        finished_at=timezone.now(),
-        final_seq=final_seq,
-    )
-    if finished and words:
-        search.index_output(run_id, words)
-    if finished:
-        outbox.run_finished(run_id)
-    return finished
-
-
-def _hand_back(run_id: str, **changes: object) -> bool:
-    """Fails if news for the run has arrived since its owner last looked."""
-    handed_back = updating(Run, _WITH_NO_NEWS, run_id, crashes=0, **changes)
-    if handed_back:
-        hub.announce(hub.run_status(run_id))
-    return bool(handed_back)
+def _stored_time(seconds: float) -> object:
+    return stored(Run._meta.get_field("wake_at"), datetime.fromtimestamp(seconds, UTC))

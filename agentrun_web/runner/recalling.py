@@ -13,6 +13,7 @@ from agentrun_web.runner.budgets import Budgets
 from agentrun_web.runner.calls import Calls
 from agentrun_web.runner.context import RunContext
 from agentrun_web.runner.host import DurableHost
+from agentrun_web.runner.ownership import hand_back
 from agentrun_web.runner.recorder import Recorder
 from agentrun_web.runner.scripts import Script
 from agentrun_web.runner.waits import Waits
@@ -32,7 +33,7 @@ def state_at(run: Run, execution_path: str, events: list[Event]) -> JsonObject |
 
 
 async def _replay(run: Run, program: Program, path: str, events: list[Event]) -> JsonObject | None:
-    committer = Committer()
+    committer = Committer(hand_back)
     committer.close()
     journal = Journal(Head(run.pk, b""), 0, committer, lambda: None)
     recorder = Recorder(journal, events, asyncio.Event())

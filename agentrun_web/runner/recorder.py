@@ -5,9 +5,7 @@ So a recorded failure, or a disagreement with the record, takes effect before an
 """
 
 import asyncio
-from collections import Counter, defaultdict, deque
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections import defaultdict, deque
 from dataclasses import dataclass, field
 
 from agentrun_web.interpreter.lanes import suspend
@@ -55,7 +53,7 @@ class Recorder:
         self.draining = False
         self.in_flight = 0
         self.attention = attention
-        self._numbers: Counter[tuple[str, str]] = Counter()
+        self._numbers: dict[tuple[str, str], int] = {}
         self._unreplayed: defaultdict[tuple[str, str], deque[Event]] = defaultdict(deque)
         self._visited: set[str] = set()
         self._stopped_by: dict[str, int] = {}
@@ -96,8 +94,8 @@ class Recorder:
 
     def next_request(self, kind: str, place: Place) -> Request:
         path = place.execution_path
-        name = f"{kind}.{self._numbers[kind, path]}"
-        self._numbers[kind, path] += 1
+        number = self._numbers[kind, path] = self._numbers.get((kind, path), -1) + 1
+        name = f"{kind}.{number}"
         return self.recorded.get((path, name)) or Request(self.journal, place, name)
 
     def compare(self, request: Request, event_type: str, asked: JsonObject) -> None:
@@ -131,17 +129,23 @@ class Recorder:
         self.replaying = False
         self._gate.set()
 
-    @contextmanager
-    def sending(self) -> Iterator[None]:
+    def sending(self) -> "_Sending":
         """The run neither parks nor is handed over while a call is in flight."""
-        self.in_flight += 1
-        try:
-            yield
-        finally:
-            self.in_flight -= 1
-            if self.draining:
-                self.attention.set()
+        return _Sending(self)
 
     def _diverge(self, place: Place, cause: str) -> Mismatch:
         self.mismatch = self.mismatch or Mismatch(place, cause)
         return self.mismatch
+
+
+@dataclass(slots=True)
+class _Sending:
+    recorder: Recorder
+
+    def __enter__(self) -> None:
+        self.recorder.in_flight += 1
+
+    def __exit__(self, *error: object) -> None:
+        self.recorder.in_flight -= 1
+        if self.recorder.draining:
+            self.recorder.attention.set()

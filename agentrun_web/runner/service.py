@@ -83,7 +83,7 @@ class Runner:
             runner.run(self._serve())
 
     async def _serve(self) -> None:
-        self._committer = Committer()
+        self._committer = Committer(ownership.hand_back)
         duties = [asyncio.create_task(duty) for duty in self._duties()]
         await self._stopping.wait()
         for duty in duties:

@@ -31,6 +31,7 @@ from agentrun_web.runner.recorder import Mismatch, Recorder, Request
 from agentrun_web.runner.scripts import Script
 from agentrun_web.runner.waits import Waits
 from agentrun_web.runs import search
+from agentrun_web.runs.batches import Release
 from agentrun_web.runs.journal import THE_RUN, Committer, Head, Journal, JournalLost
 from agentrun_web.runs.models import Status, Wakeup
 from agentrun_web.storage import hub
@@ -85,6 +86,7 @@ class Stretch:
                 await self._run_until_handed_back()
             finally:
                 await self._calls_in_flight()
+                self._journal.forget_listener()
 
     async def _run_until_handed_back(self) -> None:
         while not self._interruption():
@@ -151,10 +153,12 @@ class Stretch:
         return True
 
     async def _next_reason_to_look(self) -> None:
-        alarm = self._waits.next_alarm()
-        with suppress(TimeoutError):
-            async with asyncio.timeout(None if alarm is None else alarm - time.time()):
-                await self._attention.wait()
+        if (alarm := self._waits.next_alarm()) is None:
+            await self._attention.wait()
+        else:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(alarm - time.time()):
+                    await self._attention.wait()
         self._attention.clear()
 
     async def _walk(self) -> JsonObject:
@@ -225,11 +229,12 @@ class Stretch:
         return {}
 
     async def _calls_in_flight(self) -> None:
-        await asyncio.gather(*self._calls.unanswered, return_exceptions=True)
+        if self._calls.unanswered:
+            await asyncio.gather(*self._calls.unanswered, return_exceptions=True)
 
     async def _park(self) -> bool:
         wake_at = self._waits.next_alarm()
-        park = partial(ownership.park, self._run.pk, wake_at)
+        park = Release(self._run.pk, Status.WAITING.value, wake_at)
         return await self._journal.close("run.waiting", {"until": wake_at}, park)
 
     async def _finish(self, ending: JsonObject) -> None:
@@ -239,9 +244,13 @@ class Stretch:
         while True:
             if self._cancelled:  # the caller has been promised this status
                 ending = self._interruption()
-            words = search.searchable(ending.get("output"))
-            finish = partial(
-                ownership.finish, self._run.pk, ending, self._journal.head.seq + 1, words
+            finish = Release(
+                self._run.pk,
+                ending["status"],
+                final_seq=self._journal.head.seq + 1,
+                outcome=ending["outcome"] or "",
+                failed_step=ending.get("error", {}).get("label", ""),
+                words=search.searchable(ending.get("output")),
             )
             if await self._journal.close(
                 "run.finished", ending | self._budgets.spend.to_json(), finish

@@ -2,15 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
-from django.db import connection, transaction
-
-from agentrun_web.runs.models import Status
 from agentrun_web.storage import hub
-from agentrun_web.storage.statements import execute, insert_rows, marks
+from agentrun_web.storage.statements import insert_rows, with_rows
+from agentrun_web.storage.writer import apart
 
 _EVENT_COLUMNS = "run_id, seq, at_us, type, label, path, request, digest, hash, parts, payload"
 _PART_COLUMNS = "run_id, digest, parts, payload"
+_TROUBLED = """
+    WITH sent (id, epoch) AS (VALUES %rows)
+    SELECT sent.id, sent.epoch, run.epoch = sent.epoch AND run.status = 'running'
+    FROM sent LEFT JOIN runs_run run ON run.id = sent.id
+    WHERE run.id IS NULL OR run.epoch <> sent.epoch OR run.status <> 'running' OR run.stopping
+"""
 _Row = tuple[str | int | bytes, ...]
 
 
@@ -19,11 +24,32 @@ class Rows:
     events: list[_Row] = field(default_factory=list)
     parts: list[_Row] = field(default_factory=list)
 
+    def add(self, more: "Rows") -> None:
+        self.events += more.events
+        self.parts += more.parts
+
+
+@dataclass(slots=True)
+class Release:
+    """How a run leaves its owner: parked, or finished if it has a `final_seq`."""
+
+    run_id: str
+    status: str
+    wake_at: float | None = None
+    final_seq: int | None = None
+    outcome: str = ""
+    failed_step: str = ""
+    words: str = ""
+
+
+HandBack = Callable[[list[Release]], set[str]]
+"""Returns the ids of the runs that it has released."""
+
 
 @dataclass(slots=True)
 class Closing:
     rows: Rows
-    change: Callable[[], bool]
+    release: Release
 
 
 @dataclass(slots=True)
@@ -35,35 +61,42 @@ class Batch:
     closing: Closing | None = None
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class Receipt:
     owned: bool
     stopping: bool = False
     closed: bool = False
 
 
-def store_batches(batches: list[Batch]) -> list[Receipt | Exception]:
-    owners = _owners([batch.run_id for batch in batches])
+_ALL_IS_WELL = Receipt(owned=True)
+_CLOSED = Receipt(owned=True, closed=True)
+
+
+def store_batches(batches: list[Batch], hand_back: HandBack) -> list[Receipt | Exception]:
+    """A run's own fault fails only its batch. Each such change has a savepoint for that."""
+    troubled = _troubled(batches)
     outcomes: list[Receipt | Exception] = []
+    closings: dict[int, Closing] = {}
     rows = Rows()
     for batch in batches:
-        stopping = owners.get((batch.run_id, batch.epoch))
-        if stopping is None:
-            outcomes.append(Receipt(owned=False))
-            continue
-        try:
-            closed = _make_changes(batch)
-        except Exception as error:
-            if connection.needs_rollback:
-                raise
+        receipt = troubled.get((batch.run_id, batch.epoch), _ALL_IS_WELL)
+        if not receipt.owned:
+            outcomes.append(receipt)
+        elif batch.changes and (error := apart(partial(_make, batch.changes))):
             outcomes.append(error)
-            continue
-        for more in (batch.rows, batch.closing.rows) if batch.closing and closed else (batch.rows,):
-            rows.events += more.events
-            rows.parts += more.parts
-        outcomes.append(Receipt(owned=True, stopping=stopping, closed=closed))
+        else:
+            rows.add(batch.rows)
+            if batch.closing:
+                closings[len(outcomes)] = batch.closing
+            outcomes.append(receipt)
+    for at, closed in _close(closings, hand_back).items():
+        if isinstance(closed, Exception):
+            outcomes[at] = closed
+        elif closed:
+            rows.add(closings[at].rows)
+            outcomes[at] = _CLOSED
     insert(rows)
-    hub.announce(*(hub.run_events(batch.run_id) for batch in batches))
+    hub.announce(*[hub.run_events(batch.run_id) for batch in batches])
     return outcomes
 
 
@@ -72,18 +105,24 @@ def insert(rows: Rows) -> None:
     insert_rows("runs_part", _PART_COLUMNS, rows.parts)
 
 
-def _owners(run_ids: list[str]) -> dict[tuple[str, int], bool]:
-    """Whether each running run is stopping, by its id and epoch."""
-    sql = f"SELECT id, epoch, stopping, status FROM runs_run WHERE id IN ({marks(len(run_ids))})"
-    rows = execute(sql, run_ids).fetchall()
-    return {(row[0], row[1]): bool(row[2]) for row in rows if row[3] == Status.RUNNING}
+def _troubled(batches: list[Batch]) -> dict[tuple[str, int], Receipt]:
+    """The runs that are stopping or no longer their sender's, by id and epoch."""
+    found = with_rows(_TROUBLED, [(batch.run_id, batch.epoch) for batch in batches])
+    return {(run, epoch): Receipt(bool(owned), stopping=bool(owned)) for run, epoch, owned in found}
 
 
-def _make_changes(batch: Batch) -> bool:
-    """In a savepoint, so that one run's fault does not undo the other runs' events."""
-    if not batch.changes and not batch.closing:
-        return False
-    with transaction.atomic():
-        for change in batch.changes:
-            change()
-        return batch.closing is not None and batch.closing.change()
+def _make(changes: list[Callable[[], object]]) -> None:
+    for change in changes:
+        change()
+
+
+def _close(closings: dict[int, Closing], hand_back: HandBack) -> dict[int, bool | Exception]:
+    """All at once, or if that fails each alone."""
+    if not closings:
+        return {}
+    released = apart(partial(hand_back, [closing.release for closing in closings.values()]))
+    if not isinstance(released, Exception):
+        return {at: closing.release.run_id in released for at, closing in closings.items()}
+    if len(closings) == 1:
+        return dict.fromkeys(closings, released)
+    return {at: _close({at: closing}, hand_back)[at] for at, closing in closings.items()}

@@ -10,15 +10,18 @@ from django.db.models import QuerySet
 
 from agentrun_web.language import codec
 from agentrun_web.language.codec import Json, JsonObject
-from agentrun_web.runs.models import EventRow, Part
+from agentrun_web.runs.models import EventRow
 from agentrun_web.runs.payloads import Stored, join
-from agentrun_web.storage.statements import Row, execute, marks
+from agentrun_web.storage.statements import Row, execute, marks, with_rows
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _HEADER = ("run_id", "seq", "at_us", "type", "label", "path", "request", "digest", "hash")
 _COLUMNS = (*_HEADER, "parts", "payload")
 _LAST_SEQ = 2**31
-_PARTS_PER_QUERY = 500
+_PARTS = """
+    WITH wanted (run_id, digest) AS (VALUES %rows)
+    SELECT run_id, digest, parts, payload FROM wanted JOIN runs_part USING (run_id, digest)
+"""
 
 
 class Parts:
@@ -37,11 +40,9 @@ class Parts:
             if digest not in self._stored
         ]
         wanted = list(dict.fromkeys(wanted))
-        for start in range(0, len(wanted), _PARTS_PER_QUERY):
-            runs, digests = zip(*wanted[start : start + _PARTS_PER_QUERY], strict=True)
-            rows = list(Part.objects.filter(run_id__in=set(runs), digest__in=digests))
-            self._stored.update((row.digest, Stored(row.parts, row.payload)) for row in rows)
-            self.fetch((row.run_id, self._stored[row.digest]) for row in rows)
+        if rows := with_rows(_PARTS, wanted):
+            self._stored.update((row[1], Stored(*row[2:])) for row in rows)
+            self.fetch((run_id, self._stored[digest]) for run_id, digest, *_ in rows)
 
     def value(self, digest: str) -> Json:
         if digest not in self._values:

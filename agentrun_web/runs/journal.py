@@ -6,8 +6,8 @@ one transaction: at once when somebody waits for that, and otherwise within mill
 
 import asyncio
 import time
-from collections.abc import Callable
-from concurrent.futures import Future
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -15,13 +15,23 @@ from agentrun_web.interpreter.requests import Place
 from agentrun_web.language import codec
 from agentrun_web.language.codec import JsonObject
 from agentrun_web.runs import chain
-from agentrun_web.runs.batches import Batch, Closing, Receipt, Rows, store_batches
+from agentrun_web.runs.batches import (
+    Batch,
+    Closing,
+    HandBack,
+    Receipt,
+    Release,
+    Rows,
+    store_batches,
+)
 from agentrun_web.runs.events import Event
-from agentrun_web.runs.payloads import Stored, split
+from agentrun_web.runs.payloads import LARGE_BYTES, Stored, split
 from agentrun_web.storage import writer
 
 THE_RUN = Place("", "")
 _UNHURRIED_COMMIT_S = 0.005
+_SHORT_BYTES = 32
+_MOST_SHORT_DIGESTS = 32
 
 
 class JournalLost(Exception):
@@ -38,6 +48,8 @@ class Head:
     hash: bytes = chain.NO_HASH
     known_parts: set[str] = field(default_factory=set)
     size: int = 0
+    _short_digests: dict[bytes, bytes] = field(default_factory=dict)
+    """Half of all events say what an earlier one said, such as that a step went well."""
 
     @classmethod
     def after(cls, past: list[Event], key: bytes) -> "Head":
@@ -50,27 +62,35 @@ class Head:
     ) -> None:
         """Add the next event to `rows`."""
         text = codec.encode(detail)
-        parts: dict[str, Stored] = {}
-        stored = split(detail, text, self.key, self.known_parts.__contains__, parts)
-        digest = chain.payload_digest(self.key, text)
+        if (digest := self._short_digests.get(text) if len(text) < _SHORT_BYTES else None) is None:
+            digest = chain.payload_digest(self.key, text)
+            if len(text) < _SHORT_BYTES and len(self._short_digests) < _MOST_SHORT_DIGESTS:
+                self._short_digests[text] = digest
+        holes, payload = (
+            self._split(rows, detail, text) if len(text) >= LARGE_BYTES else ("", text.decode())
+        )
         self.seq += 1
-        at_us = time.time_ns() // 1000
+        self.size += len(payload)
         header = (
             self.run_id,
             self.seq,
-            at_us,
+            time.time_ns() // 1000,
             event_type,
             place.label.replace("\0", "\ufffd"),  # Postgres could not store what is hashed
             place.execution_path,
             request,
         )
         self.hash = chain.link(self.hash, header, digest)
-        rows.events.append((*header, digest, self.hash, *stored))
-        self.size += len(stored.payload)
+        rows.events.append((*header, digest, self.hash, holes, payload))
+
+    def _split(self, rows: Rows, detail: JsonObject, text: bytes) -> Stored:
+        parts: dict[str, Stored] = {}
+        stored = split(detail, text, self.key, self.known_parts.__contains__, parts)
         for name, part in parts.items():
             rows.parts.append((self.run_id, name, *part))
             self.known_parts.add(name)
             self.size += len(part.payload)
+        return stored
 
 
 class Journal:
@@ -79,6 +99,8 @@ class Journal:
     ) -> None:
         """`on_news` is called when a commit finds the run stopping, or the journal lost."""
         self.head = head
+        self.loop = committer.loop
+        self.commits = 0
         self.stopping = False
         self.lost: JournalLost | None = None
         self._epoch = epoch
@@ -86,12 +108,15 @@ class Journal:
         self._on_news = on_news
         self._batch = Batch(head.run_id, epoch)
         self._waiters: list[asyncio.Future[Receipt]] = []
+        self._waiters_of_taken: list[asyncio.Future[Receipt]] = []
 
     def append(self, event_type: str, place: Place, detail: JsonObject, request: str = "") -> int:
         if self.lost:
             raise self.lost
-        self.head.seal(self._batch.rows, event_type, place, detail, request)
-        self._committer.schedule(self, urgent=False)
+        rows = self._batch.rows
+        if not rows.events:
+            self._committer.schedule(self, urgent=False)
+        self.head.seal(rows, event_type, place, detail, request)
         return self.head.seq
 
     @property
@@ -108,28 +133,34 @@ class Journal:
         """Done once everything appended so far is durable."""
         if self.lost:
             raise self.lost
-        waiter: asyncio.Future[Receipt] = asyncio.get_running_loop().create_future()
+        waiter: asyncio.Future[Receipt] = self.loop.create_future()
         self._waiters.append(waiter)
         self._committer.schedule(self, urgent=True)
         return waiter
 
-    async def close(self, event_type: str, detail: JsonObject, change: Callable[[], bool]) -> bool:
-        """Append a last event, but only if `change` succeeds. Nothing else may append meanwhile."""
+    async def close(self, event_type: str, detail: JsonObject, release: Release) -> bool:
+        """Append a last event, if the run is then released. Nothing else may append meanwhile."""
         before = self.head
         after = Head(before.run_id, before.key, before.seq, before.hash, set(before.known_parts))
-        self._batch.closing = Closing(Rows(), change)
+        self._batch.closing = Closing(Rows(), release)
         after.seal(self._batch.closing.rows, event_type, THE_RUN, detail)
         closed = (await self.commit()).closed
         if closed:
             self.lost = JournalLost("the run has been handed back")
         return closed
 
-    def take_batch(self) -> "_Taken":
-        taken = _Taken(self, self._batch, self._waiters)
-        self._batch, self._waiters = Batch(self.head.run_id, self._epoch), []
+    def forget_listener(self) -> None:
+        """It refers back to this, so the run's data would stay until a rare full collection."""
+        self._on_news = _ignore
+
+    def take_batch(self) -> Batch:
+        """One at a time: `settle` comes before the next is taken."""
+        taken, self._batch = self._batch, Batch(self.head.run_id, self._epoch)
+        self._waiters_of_taken, self._waiters = self._waiters, []
         return taken
 
-    def settle(self, waiters: list[asyncio.Future[Receipt]], outcome: Receipt | Exception) -> None:
+    def settle(self, outcome: Receipt | Exception) -> None:
+        self.commits += 1
         if isinstance(outcome, Exception) or not outcome.owned:
             cause = outcome if isinstance(outcome, Exception) else "another process owns the run"
             self.lost = self.lost or JournalLost(cause)
@@ -137,7 +168,7 @@ class Journal:
         elif outcome.stopping and not self.stopping:
             self.stopping = True
             self._on_news()
-        for waiter in waiters:
+        for waiter in self._waiters_of_taken:
             if waiter.done():
                 continue
             if isinstance(outcome, Receipt) and outcome.owned:
@@ -146,18 +177,16 @@ class Journal:
                 waiter.set_exception(self.lost or JournalLost())
 
 
-@dataclass(slots=True)
-class _Taken:
-    journal: Journal
-    batch: Batch
-    waiters: list[asyncio.Future[Receipt]]
+def _ignore() -> None:
+    pass
 
 
 class Committer:
     """Keeps one commit in flight for all the journals of an event loop."""
 
-    def __init__(self) -> None:
-        self._loop = asyncio.get_running_loop()
+    def __init__(self, hand_back: HandBack) -> None:
+        self._hand_back = hand_back
+        self.loop = asyncio.get_running_loop()
         self._unsaved: dict[Journal, None] = {}
         self._in_flight = False
         self._hurrying = False
@@ -170,10 +199,10 @@ class Committer:
             return
         if urgent:
             self._hurrying = True
-            self._loop.call_soon(self._flush)
+            self.loop.call_soon(self._flush)
         elif not self._timer_set:
             self._timer_set = True
-            self._loop.call_later(_UNHURRIED_COMMIT_S, self._flush_on_time)
+            self.loop.call_later(_UNHURRIED_COMMIT_S, self._flush_on_time)
 
     def close(self) -> None:
         """Store nothing more: to the next process, what is left looks like a crash."""
@@ -187,29 +216,30 @@ class Committer:
         self._hurrying = False
         if self._in_flight or self._closed or not self._unsaved:
             return
-        taken = []
+        journals, batches = [], []
         for journal in self._unsaved:
-            one = journal.take_batch()
+            batch = journal.take_batch()
             if journal.lost:  # storing more after a failed commit would leave a gap
-                journal.settle(one.waiters, journal.lost)
+                journal.settle(journal.lost)
             else:
-                taken.append(one)
+                journals.append(journal)
+                batches.append(batch)
         self._unsaved = {}
         self._in_flight = True
-        batches = [one.batch for one in taken]
         # Only `changes` reach beyond the rows of runs that this process owns.
         alongside = not any(batch.changes for batch in batches)
-        stored = writer.submit(partial(store_batches, batches), alongside=alongside)
-        stored.add_done_callback(
-            lambda done: self._loop.call_soon_threadsafe(self._settle, taken, done)
-        )
+        store = partial(store_batches, batches, self._hand_back)
+        writer.enqueue(store, partial(self._hear, journals), alongside=alongside)
 
-    def _settle(self, taken: list[_Taken], done: "Future[list[Receipt | Exception]]") -> None:
-        error = done.exception()
-        outcomes = [error] * len(taken) if isinstance(error, Exception) else done.result()
-        for one, outcome in zip(taken, outcomes, strict=True):
-            one.journal.settle(one.waiters, outcome)
+    def _hear(self, journals: list[Journal], stored: list[Receipt | Exception] | Exception) -> None:
+        outcomes = [stored] * len(journals) if isinstance(stored, Exception) else stored
+        with suppress(RuntimeError):  # the loop has closed
+            self.loop.call_soon_threadsafe(self._settle, journals, outcomes)
+
+    def _settle(self, journals: list[Journal], outcomes: Sequence[Receipt | Exception]) -> None:
+        for journal, outcome in zip(journals, outcomes, strict=True):
+            journal.settle(outcome)
         self._in_flight = False
         # After the runs that were just released, so that their next events share this commit.
         self._hurrying = True
-        self._loop.call_soon(self._flush)
+        self.loop.call_soon(self._flush)

@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from django.db.models import QuerySet
 
@@ -16,12 +16,10 @@ from agentrun_web.refusals import NotFound
 from agentrun_web.runs import events
 from agentrun_web.runs.models import MOVING, Run
 from agentrun_web.storage import hub
-from agentrun_web.storage.pool import on_pool
-from agentrun_web.storage.statements import Lookup, execute
+from agentrun_web.storage.gathering import Gathered, attempt
+from agentrun_web.storage.statements import Lookup, execute, marks
 
 T = TypeVar("T")
-
-_STATUS = "SELECT status, token_id FROM runs_run WHERE id = %s"
 
 
 @dataclass
@@ -40,7 +38,7 @@ def _with_names(runs: QuerySet[Run]) -> QuerySet[Run]:
     return runs.select_related("workflow", "version").only(*own, *named)
 
 
-_BY_ID = Lookup(lambda run_id: _with_names(Run.objects.filter(pk=run_id)))
+_BY_ID = Lookup(lambda: _with_names(Run.objects.all()))
 
 
 def _only_token(user: User) -> int | None:
@@ -56,42 +54,78 @@ def visible_runs(user: User) -> QuerySet[Run]:
 
 
 def find_run(run_id: str, *, by: User) -> Run:
-    token, run = _only_token(by), _BY_ID.first(run_id)
+    token = _only_token(by)
+    return _if_visible(_BY_ID.first(run_id), token)
+
+
+def _if_visible(run: Run | None, token: int | None) -> Run:
     if run is None or token not in (None, run.token_id):
         raise NotFound("There is no such run.")
     return run
 
 
-async def once_settled(run_id: str, wait_s: float, *, by: User) -> Run:
-    """The run once it has ended or is waiting, or as it is after `wait_s`."""
-    return await settled_as(lambda run: run, run_id, wait_s, by=by)
+class _Asked(NamedTuple):
+    run_id: str
+    token: int | None
+    can_wait: bool
 
 
-async def settled_as(describe: Callable[[Run], T], run_id: str, wait_s: float, *, by: User) -> T:
-    """`once_settled`, with the run described on the thread that read it."""
-    token, deadline = _only_token(by), asyncio.get_running_loop().time() + wait_s
+class Settled(Generic[T]):
+    """Gives a run once it has ended or is waiting, or as it is after `wait_s`."""
 
-    def read() -> list[T]:
-        for status, owner in execute(_STATUS, [run_id]).fetchall() if wait_s else ():
-            if status in MOVING and token in (None, owner):
-                return []
-        return [describe(find_run(run_id, by=by))]
+    def __init__(self, describe: Callable[[list[Run]], list[T]]) -> None:
+        self._describe = describe
+        self._ask = Gathered(self._read).ask
 
-    with hub.watch(hub.run_status(run_id)) as changed:
-        while not (found := await on_pool(read)):
+    async def __call__(self, run_id: str, wait_s: float, *, by: User) -> T:
+        asked = _Asked(run_id, _only_token(by), can_wait=wait_s > 0)
+
+        def give_up() -> None:
+            nonlocal asked
+            asked = asked._replace(can_wait=False)
+            changed.set()
+
+        with hub.watch(hub.run_status(run_id)) as changed:
+            timer = asyncio.get_running_loop().call_later(wait_s, give_up)
             try:
-                async with asyncio.timeout_at(deadline):
+                while not (found := await self._ask(asked)):
                     await changed.wait()
-            except TimeoutError:
-                wait_s = 0
-            changed.clear()
-    return found[0]
+                    changed.clear()
+            finally:
+                timer.cancel()
+        return found[0]
+
+    def _read(self, asks: list[_Asked]) -> list[list[T] | Exception]:
+        """An empty list for those that should wait."""
+        moving = _tokens_of_moving([asked.run_id for asked in asks])
+        due = {
+            asked
+            for asked in asks
+            if not asked.can_wait
+            or asked.run_id not in moving
+            or asked.token not in (None, moving[asked.run_id])
+        }
+        runs = {run.pk: run for run in _BY_ID.all([asked.run_id for asked in due])}
+        described = dict(zip(runs, self._describe(list(runs.values())), strict=True))
+
+        def answer(asked: _Asked) -> list[T]:
+            return [described[_if_visible(runs.get(asked.run_id), asked.token).pk]]
+
+        return [attempt(answer, asked) if asked in due else [] for asked in asks]
+
+
+def _tokens_of_moving(ids: list[str]) -> dict[str, int | None]:
+    sql = f"SELECT id, token_id, status FROM runs_run WHERE id IN ({marks(len(ids))})"
+    return {row[0]: row[1] for row in execute(sql, ids).fetchall() if row[2] in MOVING}
+
+
+once_settled = Settled[Run](list)
 
 
 def let_settle(run_id: str, wait_s: float) -> None:
     """Return once the run has ended or is waiting, or after `wait_s`. It tells nothing of it."""
     deadline, changed = time.monotonic() + wait_s, threading.Event()
-    with hub.subscribe(hub.run_status(run_id), changed.set):
+    with hub.Subscription(hub.run_status(run_id), changed.set):
         while Run.objects.filter(pk=run_id, status__in=MOVING).exists():
             if not changed.wait(deadline - time.monotonic()):
                 return

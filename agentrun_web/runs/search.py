@@ -9,10 +9,14 @@ from agentrun_web.language.codec import Json
 from agentrun_web.language.files import is_file
 from agentrun_web.runs import word_index
 from agentrun_web.runs.models import Run, SearchText
-from agentrun_web.storage.statements import execute
+from agentrun_web.storage.statements import insert_rows, with_rows
 
 SEARCHED_CHARACTERS = 100_000
 _TITLE_CHARACTERS = 140
+_ADD_WORDS = """
+    WITH more (id, words) AS (VALUES %rows)
+    UPDATE runs_searchtext SET text = text || more.words FROM more WHERE run_id = more.id
+"""
 
 
 def title_of(run_input: Json) -> str:
@@ -25,8 +29,13 @@ def searchable(value: Json) -> str:
     return _fold(_leading_text(value, "\n", SEARCHED_CHARACTERS))
 
 
-def index_output(run_id: str, text: str) -> None:
-    execute("UPDATE runs_searchtext SET text = text || %s WHERE run_id = %s", ["\n" + text, run_id])
+def index_inputs(texts: list[tuple[str, str]]) -> None:
+    """Each is a run's id and what is `searchable` in its input."""
+    insert_rows("runs_searchtext", "run_id, text, catalogued", [(*one, False) for one in texts])
+
+
+def index_outputs(texts: list[tuple[str, str]]) -> None:
+    with_rows(_ADD_WORDS, [(run_id, "\n" + words) for run_id, words in texts if words])
 
 
 def words_of(query: str) -> list[str]:

@@ -7,7 +7,7 @@ and a slow listener can neither lose anything nor hold up a writer.
 import asyncio
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from functools import cache
 
 from django.conf import settings
@@ -17,7 +17,8 @@ INBOX = "inbox"
 QUEUED_RUNS = "queued runs"
 
 _Listener = Callable[[], object]
-_listeners: dict[str, tuple[_Listener, ...]] = {}
+_Subscription = tuple[_Listener, asyncio.AbstractEventLoop | None]
+_subscriptions: dict[str, tuple[_Subscription, ...]] = {}
 _lock = threading.Lock()
 _gathered = threading.local()
 
@@ -36,22 +37,16 @@ def run_wakeups(run_id: str) -> str:
 
 def announce(*topics: str) -> None:
     """Tell listeners once the current transaction has committed."""
-    transaction.on_commit(lambda: _tell(topics), robust=True)
     if (gathered := getattr(_gathered, "topics", None)) is None:
+        transaction.on_commit(lambda: tell(topics))
         tell_other_processes(*topics)
     else:
-        gathered.update(dict.fromkeys(topics))
+        gathered += topics
 
 
-@contextmanager
-def gathering() -> Iterator[None]:
-    """Inside a transaction: other processes get all its announcements in one statement."""
-    _gathered.topics = topics = dict[str, None]()
-    try:
-        yield
-    finally:
-        del _gathered.topics
-    tell_other_processes(*topics)
+def gather_into(topics: list[str]) -> None:
+    """From now on this thread's announcements only go there, and it must pass them on itself."""
+    _gathered.topics = topics
 
 
 def tell_other_processes(*topics: str) -> None:
@@ -66,50 +61,61 @@ def hear_other_processes() -> None:
     if settings.ON_POSTGRES:
         from agentrun_web.storage.postgres import relay
 
-        arguments = (_tell, lambda: _tell(tuple(_listeners)))
+        arguments = (tell, lambda: tell(tuple(_subscriptions)))
         threading.Thread(target=relay.listen, args=arguments, name="relay", daemon=True).start()
 
 
-def _tell(topics: Iterable[str]) -> None:
+def tell(topics: Iterable[str]) -> None:
+    """Tell this process. Each event loop is woken once, and after the other listeners."""
+    by_loop: dict[asyncio.AbstractEventLoop, list[_Listener]] = {}
     for topic in topics:
-        for listener in _listeners.get(topic, ()):
-            listener()
+        for listener, loop in _subscriptions.get(topic, ()):
+            if loop:
+                by_loop.setdefault(loop, []).append(listener)
+            else:
+                listener()
+    for loop, listeners in by_loop.items():
+        with suppress(RuntimeError):  # the loop has closed
+            loop.call_soon_threadsafe(_call_each, listeners)
+
+
+def _call_each(listeners: list[_Listener]) -> None:
+    for listener in listeners:
+        listener()
+
+
+class Subscription:
+    """Lasts for a `with` block. `listener` must return at once, and never raise."""
+
+    def __init__(
+        self, topic: str, listener: _Listener, loop: asyncio.AbstractEventLoop | None = None
+    ) -> None:
+        """With no `loop`, it is called on the announcing thread."""
+        self._topic, self._entry = topic, (listener, loop)
+
+    def __enter__(self) -> None:
+        with _lock:
+            _subscriptions[self._topic] = (*_subscriptions.get(self._topic, ()), self._entry)
+
+    def __exit__(self, *error: object) -> None:
+        with _lock:
+            if others := [one for one in _subscriptions[self._topic] if one is not self._entry]:
+                _subscriptions[self._topic] = tuple(others)
+            else:
+                del _subscriptions[self._topic]
 
 
 def subscribe_for_good(topic: str, listener: _Listener) -> None:
-    """`listener` is called on the announcing thread, and must return at once."""
-    with _lock:
-        _listeners[topic] = (*_listeners.get(topic, ()), listener)
+    Subscription(topic, listener).__enter__()
+
+
+def subscribe_on_loop(topic: str, listener: _Listener) -> Subscription:
+    return Subscription(topic, listener, asyncio.get_running_loop())
 
 
 @contextmanager
-def subscribe(topic: str, listener: _Listener) -> Iterator[None]:
-    subscribe_for_good(topic, listener)
-    try:
-        yield
-    finally:
-        with _lock:
-            _listeners[topic] = tuple(one for one in _listeners[topic] if one is not listener)
-            if not _listeners[topic]:
-                del _listeners[topic]
-
-
-def subscribe_on_loop(topic: str, listener: _Listener) -> AbstractContextManager[None]:
-    """Like `subscribe`, but `listener` is called on the running event loop."""
-    loop = asyncio.get_running_loop()
-
-    def relay() -> None:
-        with suppress(RuntimeError):  # the loop has closed
-            loop.call_soon_threadsafe(listener)
-
-    return subscribe(topic, relay)
-
-
-@contextmanager
-def watch(*topics: str) -> Iterator[asyncio.Event]:
+def watch(topic: str) -> Iterator[asyncio.Event]:
     """An event that each announcement sets. Clear it before reading, then wait for it."""
     changed = asyncio.Event()
-    with ExitStack() as subscriptions:
-        for topic in topics:
-            subscriptions.enter_context(subscribe_on_loop(topic, changed.set))
+    with subscribe_on_loop(topic, changed.set):
         yield changed

@@ -12,6 +12,5 @@ T = TypeVar("T")
 _threads = ThreadPoolExecutor(max_workers=16, thread_name_prefix="database")
 
 
-async def on_pool(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-    loop = asyncio.get_running_loop()
-    return await loop.run_in_executor(_threads, partial(work, *args, **kwargs))
+def on_pool(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> asyncio.Future[T]:
+    return asyncio.get_running_loop().run_in_executor(_threads, partial(work, *args, **kwargs))

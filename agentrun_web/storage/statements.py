@@ -1,9 +1,11 @@
 """For the few statements that every run needs: the ORM takes ten times longer to build one than
 the database takes to answer it."""
 
+import threading
 from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache, partial
 from itertools import chain
+from operator import attrgetter
 from typing import Any, Generic, TypeVar
 
 from django.conf import settings
@@ -20,9 +22,19 @@ _KEY = "\N{OBJECT REPLACEMENT CHARACTER}"
 _PLAIN = (str, int, bool, type(None))
 
 
+class _OfThisThread(threading.local):
+    """Django's own way to a thread's connection takes as long as a simple query."""
+
+    def __init__(self) -> None:
+        self.database = connections[DEFAULT_DB_ALIAS]
+
+
+_thread = _OfThisThread()
+
+
 def execute(sql: str, values: Sequence[object]) -> Any:
     """Returns the driver's cursor. Mark values with %s."""
-    database = connections[DEFAULT_DB_ALIAS]
+    database = _thread.database
     database.close_if_health_check_failed()
     if database.connection is None:
         database.ensure_connection()
@@ -40,24 +52,27 @@ def marks(count: int) -> str:
 
 
 def insert_rows(table: str, columns: str, rows: Sequence[Row]) -> None:
+    with_rows(f"INSERT INTO {table} ({columns}) VALUES %rows", rows)
+
+
+def with_rows(sql: str, rows: Sequence[Row]) -> list[Row]:
+    """Execute it until it has had all the rows. Mark the list after `VALUES` with %rows."""
+    found: list[Row] = []
     for start in range(0, len(rows), _ROWS_PER_STATEMENT):
         chunk = rows[start : start + _ROWS_PER_STATEMENT]
-        execute(
-            _insertion(table, columns, len(chunk[0]), len(chunk)), list(chain.from_iterable(chunk))
-        )
+        values = list(chain.from_iterable(chunk))
+        if (cursor := execute(_with_marks(sql, len(chunk[0]), len(chunk)), values)).description:
+            found += cursor.fetchall()
+    return found
 
 
 @lru_cache(maxsize=1024)
-def _insertion(table: str, columns: str, width: int, height: int) -> str:
-    return f"INSERT INTO {table} ({columns}) VALUES " + ", ".join([f"({marks(width)})"] * height)
+def _with_marks(sql: str, width: int, height: int) -> str:
+    return sql.replace("%rows", ", ".join([f"({marks(width)})"] * height))
 
 
 def stored(field: "Field[Any, Any]", value: object) -> object:
-    return (
-        value
-        if type(value) in _PLAIN
-        else field.get_db_prep_save(value, connections[DEFAULT_DB_ALIAS])
-    )
+    return value if type(value) in _PLAIN else field.get_db_prep_save(value, _thread.database)
 
 
 @lru_cache
@@ -69,7 +84,8 @@ def _columns(model: type[Model]) -> tuple[list["Field[Any, Any]"], str]:
 def inserting(objects: Sequence[Model]) -> Callable[[], None]:
     """Like `bulk_create`, but the values are prepared now, so as not to hold up the writer."""
     fields, columns = _columns(type(objects[0]))
-    rows = [tuple([stored(one, getattr(row, one.attname)) for one in fields]) for row in objects]
+    values_of = attrgetter(*(one.attname for one in fields))
+    rows = [tuple(map(stored, fields, values_of(row))) for row in objects]
     for row in objects:
         row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
     return partial(insert_rows, objects[0]._meta.db_table, columns, rows)
@@ -84,30 +100,35 @@ def updating(model: type[Model], condition: str, key: object, **changes: object)
 
 
 class Lookup(Generic[M]):
-    """A query by one text key. The ORM compiles it once, and makes the models as it always does."""
+    """A query by text keys. The ORM compiles it once, and makes the models as it always does."""
 
-    def __init__(self, query: Callable[[str], QuerySet[M]]) -> None:
-        self._query = query
+    def __init__(self, rows: Callable[[], QuerySet[M]], field: str = "pk") -> None:
+        self._rows, self._field = rows, field
 
     @cached_property
     def _compiled(self) -> tuple[Any, str, Sequence[object], Any, list[Any]]:
-        compiler: Any = self._query(_KEY).query.get_compiler(DEFAULT_DB_ALIAS)
+        rows = self._rows().filter(**{f"{self._field}__in": [_KEY]})
+        compiler: Any = rows.query.get_compiler(DEFAULT_DB_ALIAS)
         sql, values = compiler.as_sql()
+        assert values[-1] == _KEY
         converters = compiler.get_converters([column for column, *_ in compiler.select])
         related = compiler.klass_info.get("related_klass_infos", ())
         joined = [RelatedPopulator(one, compiler.select, DEFAULT_DB_ALIAS) for one in related]  # type: ignore[call-arg]
-        return compiler, sql, values, converters, joined
+        return compiler, sql, values[:-1], converters, joined
 
     def first(self, key: str) -> M | None:
+        return next(iter(self.all([key])), None)
+
+    def all(self, keys: Sequence[str]) -> list[M]:
+        if not keys:
+            return []
         compiler, sql, values, converters, joined = self._compiled
-        rows = execute(sql, [key if value == _KEY else value for value in values]).fetchall()
+        rows = execute(marks(len(keys)).join(sql.rsplit("%s", 1)), [*values, *keys]).fetchall()
+        model, own = compiler.klass_info["model"], compiler.klass_info["select_fields"]
+        names = [compiler.select[at][0].target.attname for at in own]
+        found = []
         for row in compiler.apply_converters(rows, converters):
-            own = compiler.klass_info["select_fields"]
-            names = [compiler.select[at][0].target.attname for at in own]
-            found: M = compiler.klass_info["model"].from_db(
-                DEFAULT_DB_ALIAS, names, [row[at] for at in own]
-            )
+            found.append(model.from_db(DEFAULT_DB_ALIAS, names, [row[at] for at in own]))
             for relation in joined:
-                relation.populate(row, found)
-            return found
-        return None
+                relation.populate(row, found[-1])
+        return found

@@ -12,28 +12,38 @@ import queue
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future
-from contextlib import nullcontext
+from concurrent.futures import CancelledError, Future, InvalidStateError
+from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 from django.conf import settings
-from django.db import OperationalError, connection, transaction
+from django.db import (
+    DEFAULT_DB_ALIAS,
+    Error,
+    OperationalError,
+    connection,
+    connections,
+    transaction,
+)
+from django.db.backends.base.base import BaseDatabaseWrapper
 
 from agentrun_web.storage import hub, locks
+from agentrun_web.storage.statements import execute
 
 T = TypeVar("T")
 
 
 class _Job(NamedTuple):
     change: Callable[[], Any]
-    future: Future[Any]
+    reply: Callable[[Any], object]
     alongside: bool
 
 
 _LONGEST_OUTAGE_S = 15.0
 _MOST_JOBS_PER_COMMIT = 200
 _jobs: queue.SimpleQueue[_Job] = queue.SimpleQueue()
+_topics: list[str] = []
 
 
 def write(change: Callable[[], T]) -> T:
@@ -46,39 +56,85 @@ def write(change: Callable[[], T]) -> T:
 def submit(change: Callable[[], T], *, alongside: bool = False) -> Future[T]:
     """`alongside` is for a change to rows that no other change made alongside can touch."""
     future: Future[T] = Future()
-    _jobs.put(_Job(change, future, alongside))
+
+    def unless_cancelled() -> T:
+        if not future.set_running_or_notify_cancel():
+            raise CancelledError
+        return change()
+
+    enqueue(unless_cancelled, partial(_settle, future), alongside=alongside)
     return future
 
 
+def enqueue(
+    change: Callable[[], T], reply: Callable[[T | Exception], object], *, alongside: bool
+) -> None:
+    """`reply` is called on the writer's thread. It must return at once, and never raise."""
+    _jobs.put(_Job(change, reply, alongside))
+
+
+def _settle(future: Future[T], outcome: T | Exception) -> None:
+    with suppress(InvalidStateError):  # it was cancelled
+        if isinstance(outcome, Exception):
+            future.set_exception(outcome)
+        else:
+            future.set_result(outcome)
+
+
 def _serve() -> None:
+    hub.gather_into(_topics)
+    database = connections[DEFAULT_DB_ALIAS]
     while True:
         jobs = [_jobs.get()]
         while len(jobs) < _MOST_JOBS_PER_COMMIT and not _jobs.empty():
             jobs.append(_jobs.get())
-        _commit([job for job in jobs if job.future.set_running_or_notify_cancel()])
+        for job, outcome in zip(jobs, _commit(database, jobs), strict=True):
+            job.reply(outcome)
+        del jobs, job, outcome  # they may hold a large input
 
 
-def _commit(jobs: list[_Job]) -> None:
+def _commit(database: BaseDatabaseWrapper, jobs: list[_Job]) -> list[object]:
     try:
-        _connect()
-        with transaction.atomic(), hub.gathering():
-            locks.hold(locks.WRITING, shared=all(job.alongside for job in jobs))
-            replies = [_attempt(job, alone=len(jobs) == 1) for job in jobs]
+        _begin(database)
+        locks.hold(locks.WRITING, shared=all(job.alongside for job in jobs))
+        outcomes = [apart(job.change) for job in jobs] if jobs[1:] else [jobs[0].change()]
+        database.validate_no_broken_transaction()
+        topics = dict.fromkeys(_topics)
+        hub.tell_other_processes(*topics)
+        database.commit()
     except Exception as error:
-        replies = [partial(job.future.set_exception, error) for job in jobs]
-        if connection.errors_occurred:
-            connection.close()
-    for reply in replies:
-        reply()
+        _roll_back(database)
+        return [error] * len(jobs)
+    finally:
+        _topics.clear()
+    hub.tell(topics)
+    return outcomes
 
 
-def _connect() -> None:
+def _begin(database: BaseDatabaseWrapper) -> None:
+    """By hand, since `atomic` would add a fifth to the time of a small commit."""
+    if settings.ON_POSTGRES:
+        _reach(database)
+    if database.connection is None or database.autocommit:
+        database.set_autocommit(False)
+    if not settings.ON_POSTGRES:
+        execute("BEGIN IMMEDIATE", ())
+
+
+def _roll_back(database: BaseDatabaseWrapper) -> None:
+    with suppress(Error):
+        database.rollback()
+    if database.errors_occurred:
+        database.close()
+
+
+def _reach(database: BaseDatabaseWrapper) -> None:
     """Waits out a restart of Postgres: the answer to a payment may be among these changes."""
     give_up_at = time.monotonic() + _LONGEST_OUTAGE_S
-    while settings.ON_POSTGRES:
+    while True:
         try:
-            connection.close_if_health_check_failed()
-            connection.ensure_connection()
+            database.close_if_health_check_failed()
+            database.ensure_connection()
             return
         except OperationalError:
             if time.monotonic() > give_up_at:
@@ -86,16 +142,16 @@ def _connect() -> None:
             time.sleep(0.1)
 
 
-def _attempt(job: _Job, *, alone: bool) -> Callable[[], None]:
-    change, future, _ = job
+def apart(change: Callable[[], T]) -> T | Exception:
+    """Inside a write: if `change` fails, undo it alone and return the error."""
     try:
-        with nullcontext() if alone else transaction.atomic():
-            return partial(future.set_result, change())
+        with transaction.atomic():
+            return change()
     except Exception as error:
         # A full disk rolls back the whole transaction, and so the changes before this one too.
-        if alone or connection.needs_rollback:
+        if connection.needs_rollback:
             raise
-        return partial(future.set_exception, error)
+        return error
 
 
 _thread = threading.Thread(target=_serve, name="writer", daemon=True)

@@ -1,6 +1,7 @@
 """Finding workflows and their versions, and storing a new version."""
 
 import hashlib
+from collections.abc import Callable
 from functools import lru_cache
 
 from django.db.models import Max, QuerySet
@@ -15,14 +16,14 @@ from agentrun_web.refusals import Conflict, NotFound
 from agentrun_web.storage.statements import Lookup
 from agentrun_web.workflows.models import Version, Workflow
 
-_BY_SLUG = Lookup(
-    lambda slug: Workflow.objects.filter(slug=slug).select_related("latest").defer("latest__text")
-)
+workflow_named = Lookup(
+    lambda: Workflow.objects.select_related("latest").defer("latest__text"), "slug"
+).first
 
 
 def find_workflow(slug: str, *, by: User) -> Workflow:
     require(by, Right.READ_RUNS)
-    return _named(slug)
+    return _found(slug, workflow_named(slug))
 
 
 def startable_workflows(user: User) -> QuerySet[Workflow]:
@@ -31,13 +32,14 @@ def startable_workflows(user: User) -> QuerySet[Workflow]:
     return Workflow.objects.filter(pk__in=token.only_workflows) if token else Workflow.objects.all()
 
 
-def find_startable(slug: str, *, by: User) -> Workflow:
+def find_startable(
+    slug: str, *, by: User, named: Callable[[str], Workflow | None] = workflow_named
+) -> Workflow:
     require(by, Right.START)
-    return _named(slug, by.limited_by.only_workflows if by.limited_by else None)
+    return _found(slug, named(slug), by.limited_by.only_workflows if by.limited_by else None)
 
 
-def _named(slug: str, among: list[int] | None = None) -> Workflow:
-    workflow = _BY_SLUG.first(slug)
+def _found(slug: str, workflow: Workflow | None, among: list[int] | None = None) -> Workflow:
     if workflow is None or (among is not None and workflow.pk not in among):
         raise NotFound(f'There is no workflow "{slug}".')
     return workflow

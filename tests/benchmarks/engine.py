@@ -1,8 +1,9 @@
 """Our engine on one of the peers' workloads. Prints one line of JSON.
 
-Each run goes through `start_run`, the runner, schema checks and the hash-chained journal, on SQLite
-with `synchronous=FULL`. As with the peers, the tool is a coroutine in this process that returns 200
-random characters, and each call is committed before the next starts.
+Each run is started and awaited as the API does it. It goes through the runner, schema checks and
+the hash-chained journal, on SQLite with `synchronous=FULL`. As with the peers, the tool is a
+coroutine in this process that returns 200 random characters, and each call is committed before
+the next starts.
 """
 
 import asyncio
@@ -25,7 +26,7 @@ from django.db import connection  # noqa: E402
 from agentrun_web.accounts.users import add_user  # noqa: E402
 from agentrun_web.actions.chores import CHORES  # noqa: E402
 from agentrun_web.actions.publishing import create_workflow  # noqa: E402
-from agentrun_web.actions.starting import start_run  # noqa: E402
+from agentrun_web.actions.starting import Start, start_run_async  # noqa: E402
 from agentrun_web.reviews.deciding import decide  # noqa: E402
 from agentrun_web.reviews.models import Review  # noqa: E402
 from agentrun_web.runner.service import Runner  # noqa: E402
@@ -57,7 +58,7 @@ class Bench:
         create_workflow(slug, document, by=self.user)
 
     async def run(self, slug, run_input, until="complete"):
-        run = await on_pool(start_run, slug, run_input, by=self.user, trigger="api")
+        run = await start_run_async(Start(slug, run_input, by=self.user, trigger="api"))
         await self.settled(run.pk, until)
         return run.pk
 

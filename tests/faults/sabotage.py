@@ -6,12 +6,8 @@ import asyncio
 def skip_epoch_check():
     from agentrun_web.runs import batches
 
-    class EveryoneOwnsEverything:
-        def get(self, run_and_epoch):
-            return False  # owned, and not stopping
-
-    assert batches._owners
-    batches._owners = lambda run_ids: EveryoneOwnsEverything()
+    assert batches._troubled
+    batches._troubled = lambda sent: {}
 
 
 def skip_commit_before_call():

@@ -56,14 +56,14 @@ def test_a_run_that_keeps_crashing_its_worker_fails_and_spares_the_others(start_
 def test_only_crashes_with_no_progress_between_them_add_up(transactional_db):
     from agentrun_web.accounts.users import add_user
     from agentrun_web.actions.publishing import create_workflow
-    from agentrun_web.actions.starting import start_run
+    from agentrun_web.actions.starting import Start, start_run
     from agentrun_web.runner.ownership import recover
     from agentrun_web.runs.models import EventRow, Run
     from tests.support.build import put
 
     author = add_user("author", ["author"], None, by="the test")
     create_workflow("flow", flow(put("a", 1)), by=author)
-    run = start_run("flow", {}, by=author, trigger="api")
+    run = start_run(Start("flow", {}, by=author, trigger="api"))
 
     def crash():
         recover(Run.objects.all())

@@ -7,14 +7,14 @@ import pytest
 
 from agentrun_web.accounts.users import add_user
 from agentrun_web.actions.publishing import create_workflow
-from agentrun_web.actions.starting import start_run
+from agentrun_web.actions.starting import Start, start_run
 from agentrun_web.adapters.tools import python
 from agentrun_web.connections.changes import save_connection
 from agentrun_web.connections.models import Connection, Kind, Safety, Tool
 from agentrun_web.language.failures import effect_failure
 from agentrun_web.reviews.models import Review
 from agentrun_web.runner.service import Runner
-from agentrun_web.runs.creating import create_run
+from agentrun_web.runs.creating import create_run, new_run
 from agentrun_web.runs.events import events_of
 from agentrun_web.runs.models import Run
 from agentrun_web.runs.reading import once_settled
@@ -53,7 +53,7 @@ def resumed(source, events, user):
     """The same run, as a crash after these events would have left it."""
     run = Run(workflow=source.workflow, version=source.version, is_test=True, trigger="api")
     return record_of(
-        create_run(run, events[0].detail | {"actsAs": source.pk}, reused=events[1:]), user
+        create_run(new_run(run, events[0].detail | {"actsAs": source.pk}, reused=events[1:])), user
     )
 
 
@@ -70,7 +70,7 @@ def test_resuming_after_any_event_gives_the_same_result_and_repeats_no_finished_
     cuts = 0
     for seed in range(10):
         create_workflow(f"flow-{seed}", generate(seed), by=user)
-        run = start_run(f"flow-{seed}", INPUT, by=user, trigger="api", pins=SCRIPT)
+        run = start_run(Start(f"flow-{seed}", INPUT, by=user, trigger="api", pins=SCRIPT))
         whole = record_of(run, user)
         for cut in range(1, len(whole), 1 + len(whole) // 60):
             sent.clear()
@@ -94,7 +94,7 @@ def test_a_record_that_disagrees_with_the_document_sends_nothing_and_asks_a_pers
         build.flow(build.call("a", "next", {"n": "{n}"}), build.call("b", "next", {"n": 1})),
         by=user,
     )
-    run = start_run("two", {"n": 1}, by=user, trigger="api")
+    run = start_run(Start("two", {"n": 1}, by=user, trigger="api"))
     whole = record_of(run, user)
     whole[0].detail["input"] = {"n": 2}
     sent.clear()

@@ -10,7 +10,7 @@ from django.utils import timezone
 from agentrun_web.accounts.users import add_user
 from agentrun_web.actions import erasing
 from agentrun_web.actions.publishing import create_workflow
-from agentrun_web.actions.starting import start_run
+from agentrun_web.actions.starting import Start, start_run
 from agentrun_web.runs.models import Run
 from tests.support.build import each, flow, put, review
 from tests.support.server import eventually
@@ -109,7 +109,9 @@ def test_retention_erases_only_runs_that_ended_long_enough_ago(transactional_db)
         timezone.now() - timedelta(days=40),
     )
     create_workflow("kept", flow(put("a", 1)), by=admin)
-    old, recent, waiting = (start_run("kept", {}, by=admin, trigger="api").pk for _ in range(3))
+    old, recent, waiting = (
+        start_run(Start("kept", {}, by=admin, trigger="api")).pk for _ in range(3)
+    )
     Run.objects.update(created_at=long_ago, status="waiting")
     Run.objects.filter(pk=old).update(status="complete", finished_at=long_ago)
     Run.objects.filter(pk=recent).update(status="complete", finished_at=timezone.now())

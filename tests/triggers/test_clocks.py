@@ -16,7 +16,7 @@ from agentrun_web.accounts.models import Role, User
 from agentrun_web.accounts.users import add_user
 from agentrun_web.actions.publishing import create_workflow, publish
 from agentrun_web.actions.scheduling import start_due_runs
-from agentrun_web.actions.starting import start_run
+from agentrun_web.actions.starting import Start, start_run
 from agentrun_web.audit.models import Entry
 from agentrun_web.pages.triggers.timing import choices_of, in_words
 from agentrun_web.refusals import Invalid
@@ -181,7 +181,11 @@ def test_a_callback_is_retried_at_growing_intervals_and_then_given_up(admin):
     with StandIn(lambda request: Reply(status=503)) as erp:
         callbacks.save_receiver(receiver := Receiver(name="ERP", url=erp.url), by=admin)
         callbacks.set_callbacks(admin.workflow, [(receiver.pk, Occasion.FINISHED)], by=admin)
-        write(partial(outbox.run_finished, start_run("daily", {}, by=admin, trigger="api").pk))
+        write(
+            partial(
+                outbox.runs_finished, [start_run(Start("daily", {}, by=admin, trigger="api")).pk]
+            )
+        )
         tries = []
         while due := Message.objects.get().send_at:
             assert sending.send_due(receiver.pk, due - timedelta(seconds=1)) == 0

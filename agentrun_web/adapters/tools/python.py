@@ -19,6 +19,7 @@ TOOLS = "agentrun_web.tools"
 AGENTS = "agentrun_web.agents"
 _KEY_PARAMETER = "idempotency_key"
 _loaded: set[str] = set()
+_is_async = cache(inspect.iscoroutinefunction)
 
 
 def installed(group: str) -> list[str]:
@@ -37,7 +38,7 @@ def load(group: str, name: str) -> Callable[..., Any]:
 async def run_function(function: Callable[..., Any], *args: Any, **named: Any) -> Any:
     """A blocking function gets a thread, so that it holds up no other run."""
     try:
-        if inspect.iscoroutinefunction(function):
+        if _is_async(function):
             return await function(*args, **named)
         return await asyncio.to_thread(function, *args, **named)
     except Failure:

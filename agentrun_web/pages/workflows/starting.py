@@ -4,7 +4,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from agentrun_web.accounts.access import Right, require
-from agentrun_web.actions.starting import start_run
+from agentrun_web.actions.starting import Start, start_run
 from agentrun_web.examples import EXAMPLES
 from agentrun_web.language.codec import JsonObject
 from agentrun_web.language.paths import ABSENT
@@ -28,13 +28,15 @@ def start(request: SignedInRequest, slug: str) -> HttpResponse:
         try:
             given = case["input"] if case else posted_value(request, "input")
             run = start_run(
-                slug,
-                {} if given is ABSENT else given,
-                by=request.user,
-                trigger="form",
-                fixtures=case and case["fixtures"],
-                # A double click, or a reload of the reply, starts nothing more.
-                idempotency_key=request.POST.get("once", ""),
+                Start(
+                    slug,
+                    {} if given is ABSENT else given,
+                    by=request.user,
+                    trigger="form",
+                    fixtures=case and case["fixtures"],
+                    # A double click, or a reload of the reply, starts nothing more.
+                    idempotency_key=request.POST.get("once", ""),
+                )
             )
             return redirect("run", run.pk)
         except (Conflict, Invalid) as refusal:
