@@ -1,11 +1,12 @@
 """For the few statements that every run needs: the ORM takes ten times longer to build one than
 the database takes to answer it."""
 
+import re
 import threading
 from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache, partial
-from itertools import chain
-from operator import attrgetter
+from itertools import chain, count
+from operator import attrgetter, methodcaller
 from typing import Any, Generic, TypeVar
 
 from django.conf import settings
@@ -20,6 +21,13 @@ Row = tuple[Any, ...]
 _ROWS_PER_STATEMENT = 64
 _KEY = "\N{OBJECT REPLACEMENT CHARACTER}"
 _PLAIN = (str, int, bool, type(None))
+
+_cursor_of: Callable[[Any], Any] = methodcaller("cursor")
+if settings.ON_POSTGRES:
+    # It sends the values apart from the statement. Django's cursor quotes each into it, in Python.
+    from psycopg import RawCursor
+
+    _cursor_of = RawCursor
 
 
 class _OfThisThread(threading.local):
@@ -39,16 +47,17 @@ def execute(sql: str, values: Sequence[object]) -> Any:
     if database.connection is None:
         database.ensure_connection()
     with database.wrap_database_errors:
-        return database.connection.execute(_in_dialect(sql), values)
+        return _cursor_of(database.connection).execute(_in_dialect(sql), values)
 
 
 @lru_cache(maxsize=1024)
 def _in_dialect(sql: str) -> str:
-    return sql if settings.ON_POSTGRES else sql.replace("%s", "?")
+    numbers = count(1)
+    return re.sub("%s", lambda _: f"${next(numbers)}" if settings.ON_POSTGRES else "?", sql)
 
 
-def marks(count: int) -> str:
-    return ", ".join(["%s"] * count)
+def marks(values: int) -> str:
+    return ", ".join(["%s"] * values)
 
 
 def insert_rows(table: str, columns: str, rows: Sequence[Row]) -> None:

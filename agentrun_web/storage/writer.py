@@ -42,6 +42,9 @@ class _Job(NamedTuple):
 
 _LONGEST_OUTAGE_S = 15.0
 _MOST_JOBS_PER_COMMIT = 200
+# Postgres checks each event's run with a query, and planning that anew took most of its time. A
+# plan that is kept must not be the table scan that suited the first few runs.
+_KEEP_PLANS = "SET plan_cache_mode = auto; SET enable_seqscan = off"
 _jobs: queue.SimpleQueue[_Job] = queue.SimpleQueue()
 _topics: list[str] = []
 
@@ -116,6 +119,9 @@ def _begin(database: BaseDatabaseWrapper) -> None:
     if settings.ON_POSTGRES:
         _reach(database)
     if database.connection is None or database.autocommit:
+        if settings.ON_POSTGRES:
+            with database.cursor() as cursor:
+                cursor.execute(_KEEP_PLANS)
         database.set_autocommit(False)
     if not settings.ON_POSTGRES:
         execute("BEGIN IMMEDIATE", ())
