@@ -91,6 +91,8 @@ class Review(models.Model):
     class Meta:
         indexes = [
             models.Index(fields=["status", "id"], name="review_by_status"),
+            # Or SQLite would find one run's open reviews by reading every open review.
+            models.Index(fields=["run", "status", "id"], name="review_by_run"),
             models.Index(
                 fields=[
                     "status",

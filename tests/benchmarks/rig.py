@@ -12,7 +12,7 @@ from tests.support.shared import REPOSITORY
 
 
 @contextmanager
-def bench_server():
+def bench_server(environment=None):
     """A real `agentrun serve`, with the peers' step installed as the Python tool `tool`."""
     with tempfile.TemporaryDirectory() as scratch:
         (about := Path(scratch, "bench-1.dist-info")).mkdir()
@@ -21,7 +21,8 @@ def bench_server():
             "[agentrun_web.tools]\ntool = tests.benchmarks.step:tool\n"
         )
         folder = Path(scratch, "data")
-        server = Server(folder, seed(folder), {"PYTHONPATH": f"{scratch}:{REPOSITORY}"}).start()
+        environment = (environment or {}) | {"PYTHONPATH": f"{scratch}:{REPOSITORY}"}
+        server = Server(folder, seed(folder), environment).start()
         try:
             pages = SettingsPages(server)
             pages.allow(pages.connect("python", "bench", at_once=10_000), "tool", "tool", "acts")

@@ -1,0 +1,54 @@
+"""Reads everything that a crowded installation has, by every address, and lists the slowest."""
+
+import statistics
+
+from tests.benchmarks.addresses import filled, routes_of
+from tests.benchmarks.crowding import crowd
+from tests.benchmarks.rig import bench_server, once_ms
+from tests.evaluation.flows import as_told
+from tests.support.models import Judge
+from tests.support.stand_in import StandIn
+from tests.support.visitor import Visitor
+
+SLOW_MS = 100
+
+
+def read_everything(server, things):
+    admin = Visitor(server, "admin")
+    admin.headers["Authorization"] = server.api().headers["Authorization"]
+    times = {}
+    for route in routes_of(server):
+        for name, address in filled(route, things):
+            if reading := _read(admin, address):
+                times[route, name] = reading
+    middle = statistics.median(later for later, _, _ in times.values())
+    print(f"{len(times)} readings, with a median of {middle:.0f} ms. Over {SLOW_MS} ms:\n")
+    print("| Address | Of | Median, ms | First, ms | MB |\n|---|---|---|---|---|")
+    for route, name in sorted(times, key=times.get, reverse=True):
+        later, first, size = times[route, name]
+        if later > SLOW_MS:
+            print(f"| `{route}` | {name} | {later:,.0f} | {first:,.0f} | {size / 1e6:.2f} |")
+
+
+def _read(visitor, address):
+    """None if this address cannot be read, as when it takes only POST."""
+    replies = []
+
+    def get():
+        replies.append(visitor.get(address))
+        assert replies[-1].status_code < 500, address
+
+    first = once_ms(get)
+    if not replies[0].is_success:
+        return None
+    return statistics.median(once_ms(get) for _ in range(3)), first, len(replies[0].content)
+
+
+def main():
+    with StandIn() as tool, Judge(as_told) as jev, bench_server(jev.environment) as server:
+        things = crowd(server, tool.url)
+        read_everything(server, things)
+
+
+if __name__ == "__main__":
+    main()
