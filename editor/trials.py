@@ -12,7 +12,7 @@ from agentrun_web.language.predicates import parse_predicate
 from agentrun_web.language.validation import validate
 from agentrun_web.pages.requests import SignedInRequest
 from agentrun_web.refusals import invalid
-from agentrun_web.runs.events import events_of, load
+from agentrun_web.runs.events import load, portion_of
 from agentrun_web.runs.files import LARGEST_FILE, upload
 from agentrun_web.runs.models import EventRow
 from agentrun_web.runs.reading import find_run, visible_runs
@@ -62,10 +62,8 @@ def cancel(request: SignedInRequest, run_id: str) -> JsonObject:
 def events(request: SignedInRequest, run_id: str) -> JsonObject:
     """The frames of the run's socket, for a browser that cannot open it."""
     run, after = find_run(run_id, by=request.user), request.GET.get("after", "")
-    news = events_of(
-        run.pk, after=int(after[:9]) if after.isdecimal() else 0, limit=_EVENTS_PER_POLL
-    )
-    return {"events": [event.to_json() for event in news]}
+    last_seen = int(after[:9]) if after.isdecimal() else 0
+    return {"events": portion_of(run.pk, after=last_seen, most=_EVENTS_PER_POLL)[0]}
 
 
 @endpoint("GET")

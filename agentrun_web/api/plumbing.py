@@ -70,14 +70,14 @@ def page(
     request: HttpRequest, items: Sequence[JsonObject], size: int, cursor: str, key: str
 ) -> JsonObject:
     """`items` holds one more than `size` if there is a next page, which starts past `key`."""
-    following = None
-    if len(items) > size:
-        query = request.GET.copy()
-        query[cursor] = str(items[size - 1][key])
-        following = request.build_absolute_uri(
-            f"{settings.GIVEN_URL}{request.path}?{query.urlencode()}"
-        )
+    following = next_page(request, cursor, items[size - 1][key]) if len(items) > size else None
     return {"items": items[:size], "next": following}
+
+
+def next_page(request: HttpRequest, cursor: str, last: object) -> str:
+    query = request.GET.copy()
+    query[cursor] = str(last)
+    return request.build_absolute_uri(f"{settings.GIVEN_URL}{request.path}?{query.urlencode()}")
 
 
 def paged(

@@ -7,9 +7,9 @@ from agentrun_web.actions.cancelling import cancel_run
 from agentrun_web.actions.starting import Start, start_run_async
 from agentrun_web.api import replies
 from agentrun_web.api.describing import returns
-from agentrun_web.api.plumbing import PAGE_SIZE, ApiRequest, Body, page, pooled
+from agentrun_web.api.plumbing import PAGE_SIZE, ApiRequest, Body, next_page, page, pooled
 from agentrun_web.language.codec import JsonObject
-from agentrun_web.runs.events import events_of
+from agentrun_web.runs.events import portion_of
 from agentrun_web.runs.filters import Filters
 from agentrun_web.runs.models import Run
 from agentrun_web.runs.reading import Settled, ends_of, find_run, visible_runs
@@ -65,8 +65,9 @@ async def read_run(request: ApiRequest, run_id: str, wait: Wait = 0) -> JsonObje
 @pooled
 def list_events(request: ApiRequest, run_id: str, after: int = 0) -> JsonObject:
     run = find_run(run_id, by=request.auth)
-    events = events_of(run.pk, after=after, limit=_EVENTS_PER_PAGE + 1)
-    return page(request, [event.to_json() for event in events], _EVENTS_PER_PAGE, "after", "seq")
+    events, has_more = portion_of(run.pk, after=after, most=_EVENTS_PER_PAGE)
+    following = next_page(request, "after", events[-1]["seq"]) if has_more else None
+    return {"items": events, "next": following}
 
 
 @router.post("/runs/{run_id}/cancel", **returns(replies.Run, 202))

@@ -14,6 +14,7 @@ from agentrun_web.actions.chores import CHORES
 from agentrun_web.actions.installing import install_first_workflow
 from agentrun_web.asgi import application
 from agentrun_web.cli.large_bodies import bound_bodies
+from agentrun_web.cli.large_frames import PatientSocket
 from agentrun_web.refusals import Conflict
 from agentrun_web.runner.service import Runner
 from agentrun_web.storage import hub
@@ -38,8 +39,14 @@ class _Daphne(Server):  # type: ignore[misc]
         port.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         port.socket.listen(_BACKLOG)
         bound_bodies(port.factory)
+        self.ws_factory.protocol = PatientSocket
         self.address = _own_address(self.host, port.getHost().port)
         settings.PUBLIC_URL = settings.GIVEN_URL or self.address
+
+    async def handle_reply(self, protocol: Any, message: dict[str, Any]) -> None:
+        await super().handle_reply(protocol, message)
+        if message["type"] == "websocket.send":
+            await protocol.has_room.wait()
 
     def listen_error(self, failure: Any) -> None:
         self.problem = failure.getErrorMessage()

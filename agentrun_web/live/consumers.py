@@ -106,7 +106,7 @@ class RunFollower(Follower):
     async def next_frame(self) -> tuple[str | None, bool]:
         frame = await frame_after(self.run_id, self._last_sent or 0)
         self._last_sent = frame.last_seq
-        return frame.text, frame.is_full
+        return frame.text, frame.has_more
 
     def _asked_after(self) -> int:
         try:

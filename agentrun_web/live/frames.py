@@ -4,7 +4,7 @@ import asyncio
 from typing import NamedTuple
 
 from agentrun_web.language import codec
-from agentrun_web.runs.events import events_of
+from agentrun_web.runs.events import portion_of
 from agentrun_web.storage.pool import on_pool
 
 _EVENTS_PER_FRAME = 500
@@ -13,7 +13,7 @@ _EVENTS_PER_FRAME = 500
 class Frame(NamedTuple):
     text: str | None
     last_seq: int
-    is_full: bool
+    has_more: bool
 
 
 # Only reads that have not begun: one under way may be too early to see what a viewer was told of.
@@ -33,8 +33,7 @@ async def _read_soon(run_id: str, seq: int) -> Frame:
 
 
 def _read(run_id: str, seq: int) -> Frame:
-    events = events_of(run_id, after=seq, limit=_EVENTS_PER_FRAME)
+    events, has_more = portion_of(run_id, after=seq, most=_EVENTS_PER_FRAME)
     if not events:
         return Frame(None, seq, False)
-    text = codec.encode({"events": [event.to_json() for event in events]}).decode()
-    return Frame(text, events[-1].seq, len(events) == _EVENTS_PER_FRAME)
+    return Frame(codec.encode({"events": events}).decode(), events[-1]["seq"], has_more)

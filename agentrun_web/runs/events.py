@@ -18,6 +18,7 @@ _EPOCH = datetime.fromtimestamp(0, UTC)
 _HEADER = ("run_id", "seq", "at_us", "type", "label", "path", "request", "digest", "hash")
 _COLUMNS = (*_HEADER, "parts", "payload")
 _LAST_SEQ = 2**31
+_BYTES_PER_PORTION = 1_000_000  # WebSocket libraries often refuse over 1 MiB
 _PARTS = """
     WITH wanted (run_id, digest) AS (VALUES %rows)
     SELECT run_id, digest, parts, payload FROM wanted JOIN runs_part USING (run_id, digest)
@@ -99,27 +100,53 @@ def load(rows: QuerySet[EventRow]) -> list[Event]:
 
 def _events(rows: Iterable[Row]) -> list[Event]:
     parts = Parts()
-    events = [Event(*row[:-2], Stored(*row[-2:]), parts) for row in rows]  # type: ignore[call-arg]
+    events = [_event(row, parts) for row in rows]
     parts.fetch((event.run_id, event.stored) for event in events)
     return events
 
 
+def _event(row: Row, parts: Parts) -> Event:
+    return Event(*row[:-2], Stored(*row[-2:]), parts)  # type: ignore[call-arg]
+
+
+def _rows(condition: str, *values: object) -> list[Row]:
+    sql = f"SELECT {', '.join(_COLUMNS)} FROM runs_event WHERE {condition}"
+    return list(execute(sql, values).fetchall())
+
+
 def _where(condition: str, *values: object) -> list[Event]:
-    return _events(
-        execute(
-            f"SELECT {', '.join(_COLUMNS)} FROM runs_event WHERE {condition}", values
-        ).fetchall()
-    )
+    return _events(_rows(condition, *values))
 
 
-def events_of(run_id: str, *, after: int = 0, limit: int | None = None) -> list[Event]:
+def events_of(run_id: str, *, limit: int = _LAST_SEQ) -> list[Event]:
+    return _events(_rows_after(run_id, 0, limit))
+
+
+def _rows_after(run_id: str, after: int, limit: int) -> list[Row]:
     after = min(max(after, 0), _LAST_SEQ)
-    return _where(
-        "run_id = %s AND seq > %s AND seq <= %s ORDER BY seq",
-        run_id,
-        after,
-        after + (limit or _LAST_SEQ),
+    return _rows(
+        "run_id = %s AND seq > %s AND seq <= %s ORDER BY seq", run_id, after, after + limit
     )
+
+
+def portion_of(run_id: str, *, after: int, most: int) -> tuple[list[JsonObject], bool]:
+    """The next events as JSON, and whether there are more. Only a single one is ever over 1 MB.
+
+    A count is too weak a bound: a large value is stored once, but told by each event that has it.
+    """
+    rows, parts, room = _rows_after(run_id, after, most + 1), Parts(), _BYTES_PER_PORTION
+    told: list[JsonObject] = []
+    for row in rows[:most]:
+        event = _event(row, parts)
+        if event.stored.parts:
+            parts.fetch([(run_id, event.stored)])
+        room -= len(codec.encode(one := event.to_json()))
+        if room < 0 and told:
+            break
+        told.append(one)
+        if room < 0:
+            break
+    return told, len(told) < len(rows)
 
 
 def events_of_all(run_ids: Sequence[str]) -> list[Event]:
