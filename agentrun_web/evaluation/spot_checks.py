@@ -1,10 +1,9 @@
 """Asking a person, after the fact, about a random share of the cases that passed a gate unseen."""
 
 import asyncio
-from collections.abc import Sequence
 from functools import partial
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
 from agentrun_web.accounts.access import Right, require
 from agentrun_web.accounts.models import User
@@ -37,10 +36,10 @@ def spot_checks_of(workflow: Workflow) -> QuerySet[Review]:
     return Review.objects.filter(type=ReviewType.SPOT_CHECK, workflow_slug=workflow.slug)
 
 
-def verdicts_on(run_ids: Sequence[str]) -> dict[tuple[str, str], bool]:
+def verdicts_in(workflow: Workflow) -> dict[tuple[str, str], bool]:
     """By run and execution path: whether a spot check found it wrong."""
     decided = (ReviewStatus.APPROVED, ReviewStatus.REJECTED)
-    checks = Review.objects.filter(run_id__in=run_ids, type=ReviewType.SPOT_CHECK)
+    checks = spot_checks_of(workflow)
     return {
         (run_id, path): status == ReviewStatus.REJECTED
         for run_id, path, status in checks.values_list("run_id", "execution_path", "status")
@@ -72,7 +71,9 @@ def plan_spot_checks(workflow: Workflow, percent: float, queue: str, *, by: User
 def draw_spot_checks() -> None:
     for plan in SpotCheckPlan.objects.select_related("workflow"):
         _list_new_runs(plan)
-        ended = Candidate.objects.filter(run__workflow=plan.pk, run__finished_at__isnull=False)
+        # With a join, SQLite would go through all of the workflow's runs.
+        runs = Run.objects.filter(pk=OuterRef("pk"), workflow=plan.pk, finished_at__isnull=False)
+        ended = Candidate.objects.filter(Exists(runs))
         if run_ids := list(ended.values_list("pk", flat=True)[:_RUNS_AT_ONCE]):
             drawn = asyncio.run(_drawn(records_of(run_ids), plan.percent))
             write(partial(_open, plan, run_ids, drawn))

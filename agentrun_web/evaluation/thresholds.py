@@ -3,6 +3,8 @@
 import asyncio
 from collections import Counter
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import NamedTuple
 
 from agentrun_web.accounts.access import Right, require
 from agentrun_web.accounts.models import User
@@ -10,7 +12,7 @@ from agentrun_web.evaluation.estimates import Estimate, Observation, estimate
 from agentrun_web.evaluation.gates import Gate, gates_of, with_threshold
 from agentrun_web.evaluation.passages import Passage, gates_in, passages_of
 from agentrun_web.evaluation.records import Record, history_of, records_in_batches
-from agentrun_web.evaluation.spot_checks import verdicts_on
+from agentrun_web.evaluation.spot_checks import verdicts_in
 from agentrun_web.language.codec import Json
 from agentrun_web.language.document import parse_document
 from agentrun_web.refusals import Conflict, invalid
@@ -38,34 +40,68 @@ class Evidence:
         ]
 
 
+class _Seen(NamedTuple):
+    """What is needed of a passage. A finished run's never change."""
+
+    execution_path: str
+    observation: Observation | None
+    """None if no threshold would have changed it."""
+    questions: list[str]
+
+
 def evidence_for(workflow: Workflow, gate: Gate) -> Evidence:
     """From the latest runs of those versions that have this gate."""
     digests = workflow.versions.exclude(number=None).values_list("digest", flat=True)
     having = [one for one in digests if gate.key in {g.key for g in gates_in(program_of(one))}]
     runs = history_of(workflow).filter(version__digest__in=having)
     run_ids = list(runs.values_list("pk", flat=True)[:MOST_RUNS])
-    evidence = Evidence(gate, len(run_ids))
-    for records in records_in_batches(run_ids):
-        checked = verdicts_on([record.run_id for record in records])
-        for run_id, passage in asyncio.run(_passages(records, gate)):
-            if not passage.hangs_on_threshold:
+    evidence, checked = Evidence(gate, len(run_ids)), verdicts_in(workflow)
+    for run_id, passages in _replayed(workflow, gate, run_ids).items():
+        for path, observation, questions in passages:
+            if observation is None:
                 evidence.settled_otherwise += 1
                 continue
-            overruled = checked.get((run_id, passage.execution_path), passage.overruled)
-            evidence.observations.append(
-                Observation(passage.confidence, passage.gate.threshold, overruled)
-            )
-            evidence.questions.update(_questions(passage))
+            if (run_id, path) in checked:
+                observation = observation._replace(overruled=checked[run_id, path])
+            evidence.observations.append(observation)
+            evidence.questions.update(questions)
     return evidence
 
 
-async def _passages(records: list[Record], gate: Gate) -> list[tuple[str, Passage]]:
-    return [
-        (record.run_id, passage)
+def _replayed(workflow: Workflow, gate: Gate, run_ids: list[str]) -> dict[str, list[_Seen]]:
+    """Only the runs that are new since the last visit are replayed."""
+    last = _last_visit(workflow.pk, gate.key)
+    known = dict(last.passages)
+    for records in records_in_batches([run_id for run_id in run_ids if run_id not in known]):
+        known |= asyncio.run(_passages(records, gate))
+    last.passages = known = {run_id: known[run_id] for run_id in run_ids if run_id in known}
+    return known
+
+
+@dataclass
+class _Visit:
+    passages: dict[str, list[_Seen]] = field(default_factory=dict)
+
+
+@lru_cache(maxsize=8)
+def _last_visit(workflow_id: int, gate_key: str) -> _Visit:
+    return _Visit()
+
+
+async def _passages(records: list[Record], gate: Gate) -> dict[str, list[_Seen]]:
+    return {
+        record.run_id: [_seen(one) for one in await passages_of(record) if one.gate.key == gate.key]
         for record in records
-        for passage in await passages_of(record)
-        if passage.gate.key == gate.key
-    ]
+    }
+
+
+def _seen(passage: Passage) -> _Seen:
+    observation = Observation(passage.confidence, passage.gate.threshold, passage.overruled)
+    return _Seen(
+        passage.execution_path,
+        observation if passage.hangs_on_threshold else None,
+        _questions(passage),
+    )
 
 
 def _questions(passage: Passage) -> list[str]:

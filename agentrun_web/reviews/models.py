@@ -105,6 +105,11 @@ class Review(models.Model):
                 ],
                 name="review_by_urgency",
             ),
+            models.Index(
+                fields=["workflow_slug", "status"],
+                name="spot_check_by_workflow",
+                condition=models.Q(type=ReviewType.SPOT_CHECK),
+            ),
             models.Index(fields=["decided_at", "queue"], name="review_by_decision"),
             models.Index(
                 fields=["alarm_at"],

@@ -166,6 +166,15 @@ class Message(models.Model):
     tried_at = models.DateTimeField(null=True)
     problem = models.TextField(blank=True)
 
+    class Meta:
+        indexes = [
+            models.Index(
+                fields=["receiver", "send_at"],
+                name="message_due",
+                condition=models.Q(send_at__isnull=False),
+            )
+        ]
+
     @property
     def status(self) -> str:
         return "pending" if self.send_at else "failed" if self.problem else "delivered"

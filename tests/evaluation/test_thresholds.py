@@ -30,6 +30,16 @@ def test_cases_that_no_threshold_would_change_are_left_out(server, api):
     assert re.search("1 of 1 case.* 0 of 1 seen", figures(server, slug, 0.6))
 
 
+def test_a_second_visit_counts_the_runs_that_are_new_and_not_those_erased(server, api):
+    slug = api.publish(gated(0.8))
+    first = to_the_end(api, slug, {"claim": "a", "confidence": 0.7}, "reject", reason="No.")
+    assert re.search("1 of 1 case.* 1 of 1 seen", figures(server, slug, 0.6))
+    to_the_end(api, slug, {"claim": "b", "confidence": 0.7})
+    assert re.search("2 of 2 cases.* 1 of 2 seen", figures(server, slug, 0.6))
+    api.ok("POST", f"/runs/{first['id']}/erase")
+    assert re.search("1 of 1 case.* 0 of 1 seen", figures(server, slug, 0.6))
+
+
 def test_a_review_after_another_judgment_is_no_evidence_for_the_first(server, api):
     again = {"node": "chain", "steps": [judge("Again", {"confidence": 0.3}), gate(0.8)]}
     first = {"node": "if", "label": "Sure?", "when": compare(SURE, ">=", 0.8), "then": stop("sure")}
