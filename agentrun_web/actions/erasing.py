@@ -115,7 +115,7 @@ def _erase(run_ids: list[str], actor: str, *, on_request: bool) -> int:
     catalogue.catch_up()  # while their costs can still be read
     erased = sum(write(partial(_store, ids, actor, on_request)) for ids in _in_batches(run_ids))
     if erased:
-        write(word_index.compact)
+        word_index.compact()
         clear_traces()
     return erased
 

@@ -109,6 +109,7 @@ async def dry_run(program: Program, run_input: Json = ABSENT) -> JsonObject:
     sop = "".join(f"## {name}\nx\n" for name in program.sop_sections)
     steps = {at: one.label for at, one in walk_nodes(program.document) if hasattr(one, "label")}
     forks, reached = _forks(program), set[str]()
+    past_stops = _ways_past_stops(program, forks)
     problems: dict[str, None] = {}
     skipped: dict[str, None] = {}
     for target in ("", *steps):
@@ -116,7 +117,7 @@ async def dry_run(program: Program, run_input: Json = ABSENT) -> JsonObject:
             continue
         forced = [fork for body, fork in forks.items() if f"{target}/".startswith(f"{body}/")]
         # An `if` that may finish the workflow before the target is steered past that.
-        ways = _ways_past_stops(program, forks, target) | {at: name for at, name, _ in forced}
+        ways = (past_stops if target else {}) | {at: name for at, name, _ in forced}
         host = _StandIns(sop=sop, reached=reached)
         result = await host.run(program, run_input, partial(_way, ways))
         if error := result.error:
@@ -136,13 +137,13 @@ def _way(ways: dict[str, str], place: Place) -> str | None:
 
 
 def _ways_past_stops(
-    program: Program, forks: dict[str, tuple[str, str, nodes.Node]], target: str
+    program: Program, forks: dict[str, tuple[str, str, nodes.Node]]
 ) -> dict[str, str]:
     stops = [at for at, node in walk_nodes(program.document) if isinstance(node, nodes.Stop)]
     return {
         pointer: name
         for body, (pointer, name, _) in forks.items()
-        if target and any(stop.startswith(f"{pointer}/") for stop in stops)
+        if any(stop.startswith(f"{pointer}/") for stop in stops)
         if not any(f"{stop}/".startswith(f"{body}/") for stop in stops)
     }
 

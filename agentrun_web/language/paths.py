@@ -46,6 +46,7 @@ def within(path: str, outer: str) -> bool:
     return path == outer or path.startswith(outer + ".")
 
 
+@lru_cache(maxsize=4096)
 def node_pointer(execution_path: str) -> str:
     """The JSON Pointer to the node that runs at this execution path."""
     return _VISIT.sub("", execution_path)

@@ -55,7 +55,8 @@ def figures_of(reviews: QuerySet[Review], days: int) -> QueueFigures:
 
 
 def _steps(reviews: QuerySet[Review], since: datetime) -> list[StepFigures]:
-    escalations = reviews.filter(type=ReviewType.ESCALATION, run__created_at__gte=since)
+    recent = reviews.filter(opened_at__gte=since)  # spares looking up the run of every old one
+    escalations = recent.filter(type=ReviewType.ESCALATION, run__created_at__gte=since)
     rows = escalations.values_list("workflow_slug", "label").annotate(
         cases=Count("pk"),
         runs=Count("run_id", distinct=True),

@@ -3,6 +3,7 @@
 It works in batches behind the runner, so that starting and finishing a run pay for neither.
 """
 
+import time
 from collections import Counter, defaultdict
 from datetime import timedelta
 from functools import lru_cache, partial
@@ -19,14 +20,21 @@ from agentrun_web.storage.writer import write
 
 _RUNS_PER_BATCH = 200
 _LONGEST_DELAY = timedelta(seconds=20)
+_RESTS_PER_LOOK = 100
 _ALIKE = ("workflow_id", "is_test", "trigger", "status", "outcome", "failed_step")
 
 _PENDING = SearchText.objects.filter(catalogued=False, run__finished_at__isnull=False)
+_rest_until = 0.0
 
 
 def catalogue_finished_runs() -> None:
     """Waits for a quiet moment, but not for long."""
+    global _rest_until
+    if (began := time.monotonic()) < _rest_until:
+        return
     oldest = _PENDING.order_by("id").values_list("run__finished_at", flat=True).first()
+    # Looking passes over every unfinished run, so with very many waiting it must be rare.
+    _rest_until = began + min(_RESTS_PER_LOOK * (time.monotonic() - began), _LONGEST_DELAY.seconds)
     if oldest is None:
         return
     if timezone.now() - oldest > _LONGEST_DELAY or not Run.objects.filter(status__in=MOVING)[:1]:

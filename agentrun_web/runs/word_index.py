@@ -6,13 +6,18 @@ On Postgres it is a pg_trgm index, which the database keeps up to date itself.
 
 import re
 from collections.abc import Iterable
+from functools import partial
 
 from django.conf import settings
 from django.db import connection
 from django.db.models.expressions import RawSQL
 
+from agentrun_web.storage.statements import execute
+from agentrun_web.storage.writer import write
+
 _MOST_CANDIDATES = 4000
 _MOST_TRIGRAMS = 60
+_PAGES_PER_WRITE = 100
 _HITS = "SELECT rowid FROM runs_words WHERE runs_words MATCH %s"
 _NOT_INDEXED_YET = "SELECT id FROM runs_searchtext WHERE NOT catalogued"
 # Chinese, Japanese and Korean words are often shorter than three characters. Spaces lengthen them.
@@ -37,10 +42,18 @@ def rebuild(texts: Iterable[tuple[int, str]]) -> None:
 
 
 def compact() -> None:
-    if settings.ON_POSTGRES:
-        return
-    with connection.cursor() as cursor:
-        cursor.execute("INSERT INTO runs_words (runs_words) VALUES ('optimize')")
+    """Rewrite the index, in many writes so that runs go on meanwhile. Call it outside any."""
+    if not settings.ON_POSTGRES:
+        pages = -_PAGES_PER_WRITE  # negative begins a merge of everything, and positive goes on
+        while write(partial(_merge, pages)):
+            pages = _PAGES_PER_WRITE
+
+
+def _merge(pages: int) -> bool:
+    """Whether there was anything to do, which FTS5 tells by changing more than one row."""
+    before: int = connection.connection.total_changes
+    execute("INSERT INTO runs_words (runs_words, rank) VALUES ('merge', %s)", [pages])
+    return bool(connection.connection.total_changes - before > 1)
 
 
 def candidates(words: list[str]) -> RawSQL | None:

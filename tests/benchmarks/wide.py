@@ -1,9 +1,10 @@
-"""Reads everything that a crowded installation has, by every address, and lists the slowest."""
+"""Reads all that a crowded installation has, by every address, and then changes it."""
 
 import statistics
 
 from tests.benchmarks.addresses import filled, routes_of
 from tests.benchmarks.crowding import crowd
+from tests.benchmarks.doing import do_everything
 from tests.benchmarks.rig import bench_server, once_ms
 from tests.evaluation.flows import as_told
 from tests.support.models import Judge
@@ -48,6 +49,8 @@ def main():
     with StandIn() as tool, Judge(as_told) as jev, bench_server(jev.environment) as server:
         things = crowd(server, tool.url)
         read_everything(server, things)
+        print()
+        do_everything(server, things)
 
 
 if __name__ == "__main__":
