@@ -9,7 +9,7 @@ from agentrun_web.accounts.models import User
 from agentrun_web.actions import batching
 from agentrun_web.api import replies
 from agentrun_web.api.describing import returns
-from agentrun_web.api.plumbing import ApiRequest, paged, pooled
+from agentrun_web.api.plumbing import PAGE_SIZE, ApiRequest, page, pooled
 from agentrun_web.api.runs import Wait
 from agentrun_web.language.codec import JsonObject
 from agentrun_web.runs.models import MOVING
@@ -60,7 +60,8 @@ def list_batches(request: ApiRequest, workflow: str = "", before: str = "") -> J
     """Newest first."""
     found = batches.visible_batches(request.auth)
     found = found.filter(workflow__slug=workflow) if workflow else found
-    return paged(request, found.filter(pk__lt=before) if before else found, _brief, "before")
+    found = found.filter(pk__lt=before) if before else found
+    return page(request, _briefs(list(found[: PAGE_SIZE + 1])), PAGE_SIZE, "before", "id")
 
 
 @router.get("/batches/{batch_id}", **returns(replies.BatchInFull))
@@ -100,15 +101,18 @@ async def _once_settled(batch_id: str, user: User, wait_s: float) -> JsonObject:
             while wait_s and await on_pool(moving.exists):
                 await asyncio.sleep(_LOOK_EVERY_S)
     runs = batch.rows.order_by("number").values_list("run_id", flat=True)
-    return await on_pool(lambda: _brief(batch) | {"runs": list(runs)})
+    return await on_pool(lambda: _briefs([batch])[0] | {"runs": list(runs)})
 
 
-def _brief(batch: Batch) -> JsonObject:
-    return {
-        "id": batch.pk,
-        "workflow": batch.workflow.slug,
-        "name": batch.name,
-        "rows": batch.size,
-        "counts": batches.counts_of(batch),
-        "createdAt": batch.created_at,
-    }
+def _briefs(found: list[Batch]) -> list[JsonObject]:
+    return [
+        {
+            "id": batch.pk,
+            "workflow": batch.workflow.slug,
+            "name": batch.name,
+            "rows": batch.size,
+            "counts": counts,
+            "createdAt": batch.created_at,
+        }
+        for batch, counts in batches.counts_of(found)
+    ]

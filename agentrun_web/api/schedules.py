@@ -33,7 +33,9 @@ class ScheduleSettings(Body):
 @router.get("/workflows/{slug}/schedules", **returns(replies.Page[replies.Schedule]))
 @pooled
 def list_schedules(request: ApiRequest, slug: str) -> JsonObject:
-    schedules = find_workflow(slug, by=request.auth).schedules.order_by("pk")
+    schedules = (
+        find_workflow(slug, by=request.auth).schedules.select_related("owner").order_by("pk")
+    )
     return whole_list(map(_described, schedules))
 
 

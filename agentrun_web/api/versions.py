@@ -145,8 +145,8 @@ def list_open_proposals(request: ApiRequest, after: int = 0) -> JsonObject:
     """The versions that wait for a second person."""
     if not may(request.auth, Right.REVIEW):
         require(request.auth, Right.READ_RUNS)
-    waiting = Proposal.objects.filter(status=ProposalStatus.OPEN, pk__gt=after).order_by("pk")
-    return paged(request, waiting, _proposal, "after")
+    waiting = proposals.all_proposals().filter(status=ProposalStatus.OPEN, pk__gt=after)
+    return paged(request, waiting.order_by("pk"), _proposal, "after")
 
 
 @router.get("/proposals/{int:proposal_id}", **returns(replies.Proposal))

@@ -46,7 +46,7 @@ def receive(request: HttpRequest, secret: str) -> Status[JsonObject]:
 @router.get("/workflows/{slug}/webhooks", **returns(replies.Page[replies.Webhook]))
 @pooled
 def list_webhooks(request: ApiRequest, slug: str) -> JsonObject:
-    found = find_workflow(slug, by=request.auth).webhooks.order_by("pk")
+    found = find_workflow(slug, by=request.auth).webhooks.select_related("owner").order_by("pk")
     return whole_list(_described(webhook, request.auth) for webhook in found)
 
 

@@ -4,6 +4,7 @@ So however large it is, other runs queue behind only those few, for the runner a
 """
 
 import time
+from collections.abc import Sequence
 from functools import partial
 
 from django.db.models import Count, QuerySet
@@ -40,10 +41,13 @@ def runs_of(batch: Batch) -> QuerySet[Run]:
     return Run.objects.filter(batch_row__batch=batch)
 
 
-def counts_of(batch: Batch) -> dict[str, int]:
-    """How many of its rows have each status."""
-    counted = dict(batch.rows.values_list("run__status").annotate(Count("number")))
-    return {status: counted.get(status, 0) for status in Status.values}
+def counts_of(batches: Sequence[Batch]) -> list[tuple[Batch, dict[str, int]]]:
+    """Each with how many of its rows have each status."""
+    counts = {batch.pk: dict.fromkeys(Status.values, 0) for batch in batches}
+    rows = Row.objects.filter(batch__in=list(counts)).values_list("batch_id", "run__status")
+    for batch_id, status, count in rows.annotate(Count("number")):
+        counts[batch_id][status] = count
+    return [(batch, counts[batch.pk]) for batch in batches]
 
 
 def take_the_place(failed: Run, retry: Run) -> None:

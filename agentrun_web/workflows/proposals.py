@@ -12,14 +12,14 @@ from agentrun_web.storage.writer import write
 from agentrun_web.workflows.models import Proposal, ProposalStatus, Version, Workflow
 
 
-def _proposals() -> QuerySet[Proposal]:
+def all_proposals() -> QuerySet[Proposal]:
     return Proposal.objects.select_related("workflow", "version__created_by", "decided_by")
 
 
 def find_proposal(proposal_id: int, *, by: User) -> Proposal:
     if not may(by, Right.REVIEW):
         require(by, Right.READ_RUNS)
-    proposal = _proposals().filter(pk=proposal_id).first()
+    proposal = all_proposals().filter(pk=proposal_id).first()
     if proposal is None:
         raise NotFound("There is no such proposed version.")
     return proposal
@@ -29,7 +29,7 @@ def awaiting(user: User) -> QuerySet[Proposal]:
     """The open proposals that this person may decide, oldest first."""
     if not may(user, Right.REVIEW):
         return Proposal.objects.none()
-    still_open = _proposals().filter(status=ProposalStatus.OPEN).defer("version__text")
+    still_open = all_proposals().filter(status=ProposalStatus.OPEN).defer("version__text")
     return still_open.exclude(version__created_by=user).order_by("pk")
 
 
@@ -59,7 +59,7 @@ def propose(version: Version, by: User) -> Version:
 
 
 def withdraw_open(workflow: Workflow, by: User, reason: str) -> None:
-    for proposal in _proposals().filter(workflow=workflow, status=ProposalStatus.OPEN):
+    for proposal in all_proposals().filter(workflow=workflow, status=ProposalStatus.OPEN):
         close(proposal, ProposalStatus.WITHDRAWN, by, reason)
 
 

@@ -1,13 +1,16 @@
 """Reads all that a crowded installation has, by every address, and then changes it."""
 
+import os
 import statistics
 
-from tests.benchmarks.addresses import filled, routes_of
+import django
+
 from tests.benchmarks.crowding import crowd
 from tests.benchmarks.doing import do_everything
 from tests.benchmarks.rig import bench_server, once_ms
 from tests.evaluation.flows import as_told
 from tests.support.models import Judge
+from tests.support.routes import addresses
 from tests.support.stand_in import StandIn
 from tests.support.visitor import Visitor
 
@@ -18,9 +21,11 @@ def read_everything(server, things):
     admin = Visitor(server, "admin")
     admin.headers["Authorization"] = server.api().headers["Authorization"]
     times = {}
-    for route in routes_of(server):
-        for name, address in filled(route, things):
-            if reading := _read(admin, address):
+    os.environ.update(server.environment)
+    django.setup()
+    for name, values in ({"everything": {}} | things).items():
+        for route, address in addresses(values).items():
+            if (route, "everything") not in times and (reading := _read(admin, address)):
                 times[route, name] = reading
     middle = statistics.median(later for later, _, _ in times.values())
     print(f"{len(times)} readings, with a median of {middle:.0f} ms. Over {SLOW_MS} ms:\n")
@@ -28,7 +33,7 @@ def read_everything(server, things):
     for route, name in sorted(times, key=times.get, reverse=True):
         later, first, size = times[route, name]
         if later > SLOW_MS:
-            print(f"| `{route}` | {name} | {later:,.0f} | {first:,.0f} | {size / 1e6:.2f} |")
+            print(f"| `/{route}` | {name} | {later:,.0f} | {first:,.0f} | {size / 1e6:.2f} |")
 
 
 def _read(visitor, address):

@@ -6,11 +6,11 @@ from urllib.parse import urljoin, urlsplit
 
 from bs4 import BeautifulSoup
 from django.apps import apps
-from django.urls import Resolver404, get_resolver, resolve
+from django.urls import Resolver404, resolve
 
 from tests.support.build import flow, put
+from tests.support.routes import PARAMETER, routes
 
-_PARAMETER = re.compile(r"<(?:\w+:)?(\w+)>")
 _LAST = re.compile(r"cancel|archive|remove|erase|revoke|deactivate|withdraw|decision|sign-out")
 TABLES = [
     model._meta.db_table
@@ -27,16 +27,10 @@ class Attempt:
     """Options for the HTTP client."""
 
     def path(self, names):
-        return "/" + _PARAMETER.sub(lambda found: str(names(found[1])), self.route)
+        return "/" + PARAMETER.sub(lambda found: str(names(found[1])), self.route)
 
     def __str__(self):
         return f"{self.method} /{self.route}"
-
-
-def routes(patterns=None, prefix=""):
-    for one in get_resolver().url_patterns if patterns is None else patterns:
-        route = prefix + str(one.pattern).removeprefix("^")
-        yield from routes(one.url_patterns, route) if hasattr(one, "url_patterns") else [route]
 
 
 def attempts(admin, names, own_service):
@@ -111,7 +105,7 @@ def _api_calls(description, own_service):
             return plain[0]
         return {key: example(schema["properties"][key], key) for key in schema.get("required", [])}
 
-    known = {_PARAMETER.sub(r"{\1}", f"/{route}"): route for route in routes()}
+    known = {PARAMETER.sub(r"{\1}", f"/{route}"): route for route in routes()}
     for path, operations in description["paths"].items():
         for method, operation in operations.items():
             content = operation.get("requestBody", {}).get("content", {})

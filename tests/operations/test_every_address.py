@@ -13,9 +13,10 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from agentrun_web.live.consumers import router
 from tests.connections.documents import agent, with_models
-from tests.operations.addresses import TABLES, attempts, routes
+from tests.operations.addresses import TABLES, attempts
 from tests.support.build import call, put, review
 from tests.support.models import Chat, answers, says
+from tests.support.routes import routes
 from tests.support.server import eventually
 from tests.support.settings import SettingsPages
 from tests.support.stand_in import StandIn

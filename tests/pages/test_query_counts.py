@@ -1,4 +1,4 @@
-"""A list costs the same number of queries, however many rows it shows."""
+"""Whatever can be read costs the same number of queries, however many rows it shows."""
 
 import json
 import subprocess
@@ -6,49 +6,87 @@ import sys
 
 import pytest
 
-from tests.support.build import each, flow, put, review
+from tests.support.build import call, each, flow, put, review
 from tests.support.examples import add_queue
-from tests.support.server import environment_of
+from tests.support.invoices import upload
+from tests.support.routes import addresses
+from tests.support.server import environment_of, eventually
+from tests.support.settings import SettingsPages
 from tests.support.shared import REPOSITORY
+from tests.support.stand_in import StandIn
+from tests.support.visitor import Visitor
 
-LISTS = """
-    / /inbox/ /inbox/?view=decided /inbox/dashboard/ /runs/ /workflows/ /workflows/grown/
-    /workflows/grown/history/ /workflows/grown/triggers/
-    /audit/ /people/ /settings/tools/ /settings/queues/
-    /api/v1/runs /api/v1/reviews /api/v1/workflows /api/v1/workflows/grown/versions
+AT = "/workflows/grown"
+
+
+def asking(number):
+    steps = call("look", "tool_0"), each("items", review("ask")), put("number", number)
+    return flow(*steps, input_schema={"type": "object", "properties": {"items": {"type": "array"}}})
+
+
+def grow(server, service, numbers):
+    """Adds some of everything. Returns values for addresses, naming things with as many parts."""
+    api, admin, receivers = server.api(), Visitor(server, "admin"), []
+    for number in numbers:
+        name = f"name-{number}"
+        api.add_tool(f"tool_{number}", service.url, read_only=True)
+        version = api.ok("POST", f"{AT}/versions", {"document": asking(number)})["version"]
+        add_queue(server, name, "reviewer")
+        proposing = f"/workflows/{api.publish(asking(number))}"
+        api.ok("PUT", f"{proposing}/approval", {"needsSecondApprover": True})
+        api.ok("POST", f"{proposing}/versions", {"document": asking(-1)})
+        api.ok("PUT", f"{proposing}/mcp", {"description": name})
+        receivers.append(api.ok("POST", "/receivers", {"name": name, "url": service.url})["id"])
+        callbacks = [{"receiver": one, "on": "run.finished"} for one in receivers]
+        api.ok("PUT", f"{AT}/callbacks", {"items": callbacks})
+        hook = api.ok("POST", f"{AT}/webhooks", {"name": name})
+        clock = api.ok("POST", f"{AT}/schedules", {"name": name, "cron": "0 0 29 2 *"})
+        batch = upload(api, "grown", "items\n" + "[]\n" * len(numbers), wait=60).json()
+        ended = api.finished(api.start("grown", {"items": []}))
+        admin.submit(f"/runs/{ended['id']}/save-as-case/", name=name).raise_for_status()
+        admin.submit("/people/invite/", roles="author").raise_for_status()
+        admin.submit("/account/tokens/", name=name, days=7).raise_for_status()
+        address = service.url.replace("http://", "json://")
+        channel = {"name": name, "revision": 0, "address": address, "occasions": ["overdue"]}
+        SettingsPages(server).save("channels/new/chat/", **channel)
+        assert not server.cli("user", "add", name, "--role", "reviewer").returncode
+    run = api.start("grown", {"items": [*numbers, *numbers]})
+    *cases, case = api.open_reviews(run)
+    for number, decided in zip(numbers, cases, strict=False):
+        server.api("reviewer").decide(decided)
+        api.ok("POST", f"/reviews/{case['id']}/comments", {"text": "A note"})
+        api.post(hook["url"], json={"items": [], "number": number}).raise_for_status()
+    tested = api.ok("POST", f"{AT}/backtests?wait=60", {"document": asking(-1), "last": 100})
+    eventually(lambda: not server.query(_UNSETTLED))
+    named = {"run": run, "review": case, "batch": batch, "backtest": tested}
+    named |= {"webhook": hook, "schedule": clock}
+    return {"slug": "grown", "number": version, "ref": version} | {
+        f"{name}_id": thing["id"] for name, thing in named.items()
+    }
+
+
+_UNSETTLED = """
+    SELECT 1 FROM runs_run JOIN runs_searchtext ON run_id = runs_run.id
+    WHERE status <> 'waiting' AND NOT catalogued
 """
 
 
-def grow(server, numbers):
-    """Adds some of everything. Returns the pages of a run that has as many cases."""
-    api = server.api()
-    for number in numbers:
-        document = flow(each("items", review("ask")), put("number", number))
-        api.publish(document)
-        api.ok("POST", "/workflows/grown/versions", {"document": document})
-        api.add_tool(f"tool_{number}", f"{server.url}/healthz")
-        add_queue(server, f"queue-{number}", "reviewer")
-        run = api.start("grown", {"items": list(numbers)})
-        server.api("reviewer").decide(api.open_reviews(run)[0])
-        api.settled(run)
-        api.finished(api.start("grown", {"items": []}))
-    case = api.open_reviews(run)[0]["id"]
-    return [f"/runs/{run['id']}/", f"/runs/{run['id']}/case-file/", f"/inbox/{case}/"]
-
-
-def counts(server, paths):
+def counts(server, values):
+    paths = addresses(values) | {"decided": "/inbox/?view=decided"}
     admin = server.people["admin"]
     command = [sys.executable, "-m", "tests.support.counting", admin["session"], admin["token"]]
     environment = environment_of(server.folder)
-    output = subprocess.check_output([*command, *paths], env=environment, cwd=REPOSITORY)
-    return json.loads(output)
+    output = subprocess.check_output([*command, *paths.values()], env=environment, cwd=REPOSITORY)
+    counted = json.loads(output)
+    return {route: counted[path] for route, path in paths.items() if counted[path]}
 
 
 @pytest.mark.sqlite_only
-def test_no_page_needs_more_queries_for_more_rows(server):
+def test_nothing_needs_more_queries_for_more_rows(server):
     server.api().publish(flow(put("number", -1)), "grown")
-    few = counts(server, [*LISTS.split(), *grow(server, range(2))])
-    many = counts(server, [*LISTS.split(), *grow(server, range(2, 12))])
-    assert all(few.values())
-    pairs = zip(many.items(), few.values(), strict=True)
-    assert {path: (before, now) for (path, now), before in pairs if now > before} == {}
+    with StandIn(lambda request: {}) as service:
+        few = counts(server, grow(server, service, range(2)))
+        many = counts(server, grow(server, service, range(2, 8)))
+    assert len(few) > 80 and few.keys() == many.keys()
+    grown = [f"{route}: {few[route]}, {now}" for route, now in many.items() if now > few[route]]
+    assert not grown, "\n".join(grown)

@@ -1,4 +1,7 @@
-"""Prints how many statements each address costs: `python -m … SESSION TOKEN PATH…`, on SQLite."""
+"""Prints how many statements each address costs, or 0 if it cannot be read. Only for SQLite.
+
+python -m tests.support.counting SESSION TOKEN PATH…
+"""
 
 import json
 import sys
@@ -21,8 +24,11 @@ def main(session, token, *paths):
 
     def count(path):
         statements.clear()
-        assert client.get(path).status_code == 200, path
-        return sum(statement.lstrip().startswith("SELECT") for statement in statements)
+        status = client.get(path).status_code
+        assert status < 500, path
+        return (status == 200) * sum(
+            statement.lstrip().startswith(("SELECT", "WITH")) for statement in statements
+        )
 
     # The first visit fills caches.
     print(json.dumps({path: min(count(path), count(path)) for path in paths}))

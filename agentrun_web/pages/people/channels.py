@@ -1,7 +1,7 @@
 """The channels through which people hear of cases, and through which workflows send messages."""
 
 from django.contrib import messages
-from django.db.models import QuerySet
+from django.db.models import Max, QuerySet
 from django.db.models.functions import Lower
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
@@ -24,8 +24,11 @@ _FIELD_AT = {"/secret": "address", "/name": "tool"}
 def channels(request: SignedInRequest) -> HttpResponse:
     require(request.user, Right.AUDIT)
     found = Connection.objects.filter(kind=Kind.MESSAGE).select_related("subscription")
+    tried = Notice.objects.exclude(tried_at=None).values("subscription").annotate(last=Max("pk"))
+    notices = Notice.objects.filter(pk__in=tried.values("last")).select_related("subscription")
+    latest = {notice.subscription.channel_id: notice for notice in notices}
     rows = [
-        (channel, _notices(channel).exclude(tried_at=None).first())
+        (channel, latest.get(channel.pk))
         for channel in found.prefetch_related("tools").order_by(Lower("name"))
     ]
     return render(request, "channels/list.html", {"tab": "channels", "rows": rows})

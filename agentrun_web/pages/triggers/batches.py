@@ -79,7 +79,7 @@ def batch_list(request: SignedInRequest, slug: str) -> HttpResponse:
     context = {
         "workflow": workflow,
         "fields": fields_of(input_schema(workflow)) if workflow.latest_id else [],
-        "batches": [_progress_of(batch) for batch in recent],
+        "batches": [_progress_of(*one) for one in batches.counts_of(list(recent))],
         "problem": problem,
         "most_rows": MOST_ROWS,
     }
@@ -183,7 +183,7 @@ def progress(request: SignedInRequest, slug: str, batch_id: str) -> HttpResponse
     rows = rows.filter(run__status=status) if status in Status.values else rows
     page = list(rows.filter(number__gt=int(after[:9]) if after.isdecimal() else 0)[: _LISTED + 1])
     ends = ends_of([row.run for row in page if row.run.status == Status.FAILED])
-    context: dict[str, Any] = _progress_of(batch) | {
+    context: dict[str, Any] = _progress_of(*batches.counts_of([batch])[0]) | {
         "workflow": batch.workflow,
         "status": status,
         "rows": [(row, ends.get(row.run_id)) for row in page[:_LISTED]],
@@ -205,8 +205,8 @@ def _act(request: SignedInRequest, batch: Batch) -> None:
         messages.error(request, refusal.message)
 
 
-def _progress_of(batch: Batch) -> JsonObject:
-    counts, parts, left = batches.counts_of(batch), [], 0.0
+def _progress_of(batch: Batch, counts: dict[str, int]) -> JsonObject:
+    parts, left = [], 0.0
     for status in filter(counts.get, _DONE_FIRST):
         width = 100 * counts[status] / batch.size
         parts.append((status, counts[status], f"{left:.2f}", f"{width:.2f}"))

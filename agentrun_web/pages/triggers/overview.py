@@ -2,6 +2,7 @@
 
 from django.conf import settings
 from django.contrib import messages
+from django.db.models import OuterRef, Subquery
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
@@ -19,7 +20,7 @@ from agentrun_web.pages.triggers.timing import in_words
 from agentrun_web.refusals import Conflict
 from agentrun_web.triggers import callbacks
 from agentrun_web.triggers.fields import fields_of, input_schema
-from agentrun_web.triggers.models import Offer
+from agentrun_web.triggers.models import Delivery, Offer
 from agentrun_web.triggers.offers import RESULT_TOOL, set_offer
 from agentrun_web.workflows.versions import find_workflow
 
@@ -28,10 +29,13 @@ from agentrun_web.workflows.versions import find_workflow
 def overview(request: SignedInRequest, slug: str) -> HttpResponse:
     workflow = find_workflow(slug, by=request.user)
     sent = callbacks.messages(request.user).filter(run__workflow=workflow)
+    newest = Delivery.objects.filter(webhook=OuterRef("pk")).order_by("-pk").values("pk")[:1]
+    last_ids = workflow.webhooks.annotate(last=Subquery(newest)).values("last")
+    latest = {one.webhook_id: one for one in Delivery.objects.filter(pk__in=last_ids)}
     context = {
         "workflow": workflow,
         "schedules": [(one, in_words(one.cron)) for one in workflow.schedules.order_by("pk")],
-        "webhooks": [(one, one.deliveries.last()) for one in workflow.webhooks.order_by("pk")],
+        "webhooks": [(one, latest.get(one.pk)) for one in workflow.webhooks.order_by("pk")],
         "callbacks": workflow.callbacks.select_related("receiver").order_by("pk"),
         "undelivered": sent.exclude(problem="").count(),
         "is_offered": Offer.objects.filter(workflow=workflow).exists(),
