@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from django.conf import settings
@@ -149,7 +149,7 @@ def forget_wakeups(ids: list[int]) -> None:
 def notice_queued_runs() -> None:
     """On SQLite nothing announces what a command has done in another process."""
     if Run.objects.filter(status=Status.QUEUED, is_held=False, finished_at=None).exists():
-        hub.announce(hub.QUEUED_RUNS)
+        write(partial(hub.announce, hub.QUEUED_RUNS))
 
 
 def wake_overdue_runs() -> None:

@@ -5,6 +5,7 @@ import gc
 import logging
 import threading
 from collections.abc import Awaitable, Callable, Coroutine
+from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -50,7 +51,6 @@ class Runner:
         self._chores = chores
         self._loop = uvloop.new_event_loop()
         self._stopping = asyncio.Event()
-        self._may_claim = asyncio.Event()
         self._suspects_turn = asyncio.Lock()
         self._offers: asyncio.Queue[tuple[str, asyncio.Event]] = asyncio.Queue()
         self._tasks: dict[asyncio.Task[None], str] = {}
@@ -121,14 +121,13 @@ class Runner:
             await asyncio.sleep(chore.every_s)
 
     async def _keep_claiming(self) -> None:
-        with hub.subscribe_on_loop(hub.QUEUED_RUNS, self._may_claim.set):
-            while True:
-                self._may_claim.clear()
-                room = min(MOST_RUNS_AT_ONCE - len(self._tasks), _CLAIMED_AT_ONCE)
-                if len(await self._claim(None, room)) < room:
-                    await self._may_claim.wait()
-                if len(self._tasks) >= MOST_RUNS_AT_ONCE:
-                    await asyncio.wait(self._tasks, return_when=asyncio.FIRST_COMPLETED)
+        queueing = writer.Follower(hub.QUEUED_RUNS)
+        while True:
+            room = min(MOST_RUNS_AT_ONCE - len(self._tasks), _CLAIMED_AT_ONCE)
+            if len(await self._claim(None, room, queueing.submit)) == room:
+                queueing.is_due = True
+            if len(self._tasks) >= MOST_RUNS_AT_ONCE:
+                await asyncio.wait(self._tasks, return_when=asyncio.FIRST_COMPLETED)
 
     async def _take_offer(self, run_id: str) -> None:
         self._offers.put_nowait((run_id, over := asyncio.Event()))
@@ -143,18 +142,20 @@ class Runner:
                 offers.append(self._offers.get_nowait())
             room = min(_BACKLOG_AT_ONCE, MOST_RUNS_AT_ONCE - len(self._tasks) - len(offers))
             ids = [run_id for run_id, _ in offers] + await on_pool(take_backlog, room)
-            begun = await self._claim(ids, len(ids))
+            begun = await self._claim(ids, len(ids), partial(writer.submit, alongside=True))
             for run_id, over in offers:
                 if task := begun.get(run_id):
                     task.add_done_callback(partial(_set, over))
                 else:
                     over.set()
 
-    async def _claim(self, among: list[str] | None, most: int) -> dict[str, asyncio.Task[None]]:
+    async def _claim(
+        self, among: list[str] | None, most: int, submit: Callable[..., Future[list[Run]]]
+    ) -> dict[str, asyncio.Task[None]]:
         claim = partial(ownership.claim_queued, among, most)
         while True:
             try:
-                runs = await asyncio.wrap_future(writer.submit(claim, alongside=True))
+                runs = await asyncio.wrap_future(submit(claim))
                 break
             except Error:
                 logger.exception("The database failed; trying again")

@@ -61,8 +61,7 @@ class Stretch:
         self._budgets = Budgets(self._recorder, self._waits, run)
         self._cancelled = any(event.type == "run.cancelled" for event in claim.past)
         self._idle = False
-        # A decision may have come after the claim was loaded and before this listens.
-        self._has_news = self._recorder.replaying
+        self._has_news = False
         self._last_wakeup = 0
         if claim.past[-1].type == "run.waiting" or self._recorder.replaying:
             self._journal.append("run.resumed", THE_RUN, {})
@@ -140,7 +139,7 @@ class Stretch:
         """Nothing in the run can move. False if this stretch is over."""
         if self._recorder.replaying:
             self._recorder.end_replay()
-            self._attention.set()
+            self._hear_news()  # some may have come between loading the claim and listening
             return not self._recorder.mismatch
         self._calls.doubt_forgotten_calls()
         if self._calls.unanswered:

@@ -5,31 +5,21 @@ changes queue here instead of competing for the lock. Each succeeds or fails on 
 caller hears only after the commit.
 
 On Postgres the writers of all processes take turns at one lock, so a change that checks and then
-writes is as safe there. Only claims and journals, the bulk of the work, are written side by side.
+writes is as safe there. Only plain starts, claims and journals are written side by side.
 """
 
 import queue
 import threading
-import time
 from collections.abc import Callable
 from concurrent.futures import CancelledError, Future, InvalidStateError
 from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
-from django.conf import settings
-from django.db import (
-    DEFAULT_DB_ALIAS,
-    Error,
-    OperationalError,
-    connection,
-    connections,
-    transaction,
-)
+from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 
-from agentrun_web.storage import hub, locks
-from agentrun_web.storage.statements import execute
+from agentrun_web.storage import hub, locks, transactions
 
 T = TypeVar("T")
 
@@ -40,13 +30,10 @@ class _Job(NamedTuple):
     alongside: bool
 
 
-_LONGEST_OUTAGE_S = 15.0
 _MOST_JOBS_PER_COMMIT = 200
-# Postgres checks each event's run with a query, and planning that anew took most of its time. A
-# plan that is kept must not be the table scan that suited the first few runs.
-_KEEP_PLANS = "SET plan_cache_mode = auto; SET enable_seqscan = off"
 _jobs: queue.SimpleQueue[_Job] = queue.SimpleQueue()
 _topics: list[str] = []
+_followers: dict[str, "Follower"] = {}
 
 
 def write(change: Callable[[], T]) -> T:
@@ -58,6 +45,28 @@ def write(change: Callable[[], T]) -> T:
 
 def submit(change: Callable[[], T], *, alongside: bool = False) -> Future[T]:
     """`alongside` is for a change to rows that no other change made alongside can touch."""
+    job, future = _job_for(change, alongside)
+    _jobs.put(job)
+    return future
+
+
+class Follower:
+    """Makes each of its changes in the next commit that announces `topic`, and so saves one."""
+
+    def __init__(self, topic: str) -> None:
+        self.is_due = True
+        """The topic has been announced since the last change, so the next need not wait."""
+        self.waiting: _Job | None = None
+        _followers[topic] = self
+
+    def submit(self, change: Callable[[], T]) -> Future[T]:
+        self.waiting, future = _job_for(change, alongside=True)
+        if self.is_due:
+            submit(lambda: None, alongside=True)
+        return future
+
+
+def _job_for(change: Callable[[], T], alongside: bool) -> tuple[_Job, Future[T]]:
     future: Future[T] = Future()
 
     def unless_cancelled() -> T:
@@ -65,8 +74,7 @@ def submit(change: Callable[[], T], *, alongside: bool = False) -> Future[T]:
             raise CancelledError
         return change()
 
-    enqueue(unless_cancelled, partial(_settle, future), alongside=alongside)
-    return future
+    return _Job(unless_cancelled, partial(_settle, future), alongside), future
 
 
 def enqueue(
@@ -91,61 +99,35 @@ def _serve() -> None:
         jobs = [_jobs.get()]
         while len(jobs) < _MOST_JOBS_PER_COMMIT and not _jobs.empty():
             jobs.append(_jobs.get())
-        for job, outcome in zip(jobs, _commit(database, jobs), strict=True):
+        outcomes = _commit(database, jobs)
+        for job, outcome in zip(jobs, outcomes, strict=True):
             job.reply(outcome)
-        del jobs, job, outcome  # they may hold a large input
+        del jobs, job, outcomes, outcome  # they may hold a large input
 
 
 def _commit(database: BaseDatabaseWrapper, jobs: list[_Job]) -> list[object]:
+    """Followers that join in are added to `jobs`."""
     try:
-        _begin(database)
+        transactions.begin(database)
         locks.hold(locks.WRITING, shared=all(job.alongside for job in jobs))
         outcomes = [apart(job.change) for job in jobs] if jobs[1:] else [jobs[0].change()]
-        database.validate_no_broken_transaction()
+        for topic, follower in tuple(_followers.items()):
+            if topic in _topics:
+                follower.is_due = True
+            if follower.is_due and (job := follower.waiting):
+                follower.is_due, follower.waiting = False, None
+                jobs.append(job)
+                outcomes.append(apart(job.change))
         topics = dict.fromkeys(_topics)
         hub.tell_other_processes(*topics)
-        database.commit()
+        transactions.commit(database)
     except Exception as error:
-        _roll_back(database)
+        transactions.roll_back(database)
         return [error] * len(jobs)
     finally:
         _topics.clear()
     hub.tell(topics)
     return outcomes
-
-
-def _begin(database: BaseDatabaseWrapper) -> None:
-    """By hand, since `atomic` would add a fifth to the time of a small commit."""
-    if settings.ON_POSTGRES:
-        _reach(database)
-    if database.connection is None or database.autocommit:
-        if settings.ON_POSTGRES:
-            with database.cursor() as cursor:
-                cursor.execute(_KEEP_PLANS)
-        database.set_autocommit(False)
-    if not settings.ON_POSTGRES:
-        execute("BEGIN IMMEDIATE", ())
-
-
-def _roll_back(database: BaseDatabaseWrapper) -> None:
-    with suppress(Error):
-        database.rollback()
-    if database.errors_occurred:
-        database.close()
-
-
-def _reach(database: BaseDatabaseWrapper) -> None:
-    """Waits out a restart of Postgres: the answer to a payment may be among these changes."""
-    give_up_at = time.monotonic() + _LONGEST_OUTAGE_S
-    while True:
-        try:
-            database.close_if_health_check_failed()
-            database.ensure_connection()
-            return
-        except OperationalError:
-            if time.monotonic() > give_up_at:
-                raise
-            time.sleep(0.1)
 
 
 def apart(change: Callable[[], T]) -> T | Exception:

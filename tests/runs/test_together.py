@@ -6,8 +6,9 @@ import random
 import threading
 from functools import partial
 
+import psycopg
 import pytest
-from django.db import IntegrityError
+from django.db import Error, IntegrityError, connection
 
 from agentrun_web.accounts.tokens import bearer_of, create_token, user_of_token
 from agentrun_web.accounts.users import add_user
@@ -137,6 +138,26 @@ def test_a_change_that_fails_halfway_leaves_nothing(admin, others):
     assert [one.exception() for one in rest] == [None] * others
     logged = Entry.objects.filter(action__endswith=".done").values_list("action", flat=True)
     assert list(logged) == ["whole.done"] * others
+
+
+@pytest.mark.postgres_only
+def test_the_writer_goes_on_after_losing_postgres_between_two_changes(admin):
+    def cut_off():
+        with psycopg.connect(**connection.get_connection_params(), autocommit=True) as other:
+            other.execute(
+                "SELECT pg_terminate_backend(%s, 10000)", [connection.connection.info.backend_pid]
+            )
+
+    def change():
+        log.record("admin", "lost.done", "")
+        cut_off()
+        writer.apart(lambda: None)
+        log.record("admin", "lost.done", "")
+
+    with pytest.raises(Error):
+        writer.write(change)
+    writer.write(partial(log.record, "admin", "next.done", ""))
+    assert [one.action for one in Entry.objects.filter(action__endswith=".done")] == ["next.done"]
 
 
 def test_a_finished_runs_data_is_freed_without_a_collection(admin):

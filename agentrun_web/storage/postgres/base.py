@@ -8,7 +8,6 @@ from django.core.signals import request_started
 from django.db import connection
 from django.db.backends.postgresql import base
 from psycopg import Connection
-from psycopg.pq import TransactionStatus
 from psycopg.types.string import StrDumperUnknown
 
 _Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
@@ -39,12 +38,12 @@ class DatabaseWrapper(base.DatabaseWrapper):
         return made
 
     def close_if_health_check_failed(self) -> None:
-        if self.connection and self._is_between_transactions() and _has_hung_up(self.connection):
-            self.close()
+        if self.autocommit:  # in a transaction, a new connection would make half of its changes
+            self.close_if_hung_up()
 
-    def _is_between_transactions(self) -> bool:
-        is_idle = self.connection.pgconn.transaction_status == TransactionStatus.IDLE
-        return self.autocommit or (is_idle and not self.in_atomic_block)
+    def close_if_hung_up(self) -> None:
+        if self.connection and _has_hung_up(self.connection):
+            self.close()
 
 
 def _has_hung_up(idle: Connection[Any]) -> bool:
