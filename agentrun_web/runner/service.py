@@ -22,7 +22,7 @@ from agentrun_web.runner.ownership import Claim
 from agentrun_web.runner.stretch import Stretch
 from agentrun_web.runs.journal import Committer, JournalLost
 from agentrun_web.runs.models import Run, Status
-from agentrun_web.storage import hub, presence, writer
+from agentrun_web.storage import hub, presence, write_ahead_log, writer
 from agentrun_web.storage.ids import THIS_PROCESS
 from agentrun_web.storage.pool import on_pool
 from agentrun_web.telemetry import traces
@@ -63,6 +63,7 @@ class Runner:
             presence.join()
         else:  # this is the only runner, so whatever is marked as running was cut off
             writer.write(partial(ownership.recover, Run.objects.filter(status=Status.RUNNING)))
+            write_ahead_log.grow_to_full_size()
         # Each full collection would otherwise go through all of Django, and stop every run for it.
         gc.freeze()
         gc.set_threshold(20_000, 20, 20)
