@@ -146,6 +146,11 @@ def forget_wakeups(ids: list[int]) -> None:
         execute("DELETE FROM runs_wakeup WHERE id = %s", [wakeup_id])
 
 
+def announce_wakeups(run_id: str) -> None:
+    if wakeups_of(run_id):
+        hub.announce(hub.run_wakeups(run_id))
+
+
 def notice_queued_runs() -> None:
     """On SQLite nothing announces what a command has done in another process."""
     if Run.objects.filter(status=Status.QUEUED, is_held=False, finished_at=None).exists():

@@ -66,6 +66,8 @@ class Stretch:
         if claim.past[-1].type == "run.waiting" or self._recorder.replaying:
             self._journal.append("run.resumed", THE_RUN, {})
         self._record_wakeups(claim.wakeups)
+        if self._recorder.replaying:  # a decision may have come since the claim was loaded
+            self._journal.also(partial(ownership.announce_wakeups, run.pk))
 
     def release(self) -> None:
         self._idle = True
@@ -139,7 +141,7 @@ class Stretch:
         """Nothing in the run can move. False if this stretch is over."""
         if self._recorder.replaying:
             self._recorder.end_replay()
-            self._hear_news()  # some may have come between loading the claim and listening
+            self._attention.set()
             return not self._recorder.mismatch
         self._calls.doubt_forgotten_calls()
         if self._calls.unanswered:

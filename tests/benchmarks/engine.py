@@ -51,7 +51,8 @@ class Bench:
         self.user = add_user("benchmark", ["admin"], None, by="the benchmark")
         install_tool(self.user)
         if execute_here:
-            Runner(CHORES).start()
+            self.runner = Runner(CHORES)
+            self.runner.start()
 
     def publish(self, slug, *steps):
         document = build.flow(*steps, output="last", schemas={"Text": {"type": "string"}})
@@ -143,6 +144,7 @@ def main(workload):
         "synchronous": pragma("synchronous"),
     }
     print(json.dumps({"peer": "agentrun", "workload": workload} | result | figures))
+    bench.runner.stop()
 
 
 if __name__ == "__main__":

@@ -12,7 +12,9 @@ from agentrun_web.adapters.tools import python
 from agentrun_web.connections.changes import save_connection
 from agentrun_web.connections.models import Connection, Kind, Safety, Tool
 from agentrun_web.language.failures import effect_failure
+from agentrun_web.reviews.deciding import decide
 from agentrun_web.reviews.models import Review
+from agentrun_web.runner import ownership
 from agentrun_web.runner.service import Runner
 from agentrun_web.runs.creating import create_run, new_run
 from agentrun_web.runs.events import events_of
@@ -20,6 +22,7 @@ from agentrun_web.runs.models import Run
 from agentrun_web.runs.reading import once_settled
 from tests.support import build
 from tests.support.generating import INPUT, SCRIPT, generate
+from tests.support.server import eventually
 
 sent = []
 
@@ -101,3 +104,32 @@ def test_a_record_that_disagrees_with_the_document_sends_nothing_and_asks_a_pers
     again = resumed(run, whole[:5], user)
     assert (again[-1].type, sent) == ("run.waiting", [])
     assert Review.objects.get().type == "mismatch"
+
+
+def test_a_decision_just_after_the_claim_is_loaded_need_not_wait_for_other_branches(
+    user, monkeypatch
+):
+    slow = build.chain(build.review("first"), build.call("slow", "next", {"n": 1}, deadline_s=60))
+    create_workflow("both", build.flow(build.together(slow, build.review("second"))), by=user)
+    run = start_run(Start("both", {}, by=user, trigger="api"))
+    record_of(run, user)
+    first, second = Review.objects.filter(run=run).order_by("label")
+    load = ownership.load_claims
+
+    def load_and_decide(runs):
+        claims = load(runs)
+        if claims:
+            decide(second.pk, "approve", by=user)
+        return claims
+
+    def told():
+        return [event.label for event in events_of(run.pk) if event.type == "review.decided"]
+
+    async def until_both_are_told(*_):
+        await asyncio.to_thread(eventually, lambda: len(told()) == 2, 20)
+        return {}
+
+    monkeypatch.setattr(ownership, "load_claims", load_and_decide)
+    monkeypatch.setattr(python.PythonTool, "send", until_both_are_told)
+    decide(first.pk, "approve", by=user)
+    assert record_of(run, user)[-1].detail["status"] == "complete"
