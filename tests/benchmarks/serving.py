@@ -15,6 +15,7 @@ import aiohttp
 import uvloop
 
 from tests.benchmarks.rig import bench_server, once_ms, report
+from tests.benchmarks.side_by_side import langgraphs_rate, peers_python
 from tests.support.build import call, flow
 from tests.support.visitor import Visitor
 
@@ -98,10 +99,13 @@ def main():
         status = Path(f"/proc/{server.process.pid}/status").read_text()
         report("Idle memory", int(re.search(r"VmRSS:\s+(\d+)", status)[1]) * 1024 / 1e6, "MB")
         short, watched = (server.api().publish(one) for one in (steps(10), steps(30, 0.5)))
-        rates = [uvloop.run(runs_a_second(server, short)) for _ in range(3)]
-        report(
-            "Ten-step runs over HTTP, waiting for each result", statistics.median(rates), "a second"
-        )
+        python = peers_python()
+        rounds = [
+            (uvloop.run(runs_a_second(server, short)), langgraphs_rate(python)) for _ in range(5)
+        ]
+        ours, theirs = map(statistics.median, zip(*rounds, strict=True))
+        report("Ten-step runs over HTTP, waiting for each result", ours, "a second")
+        report("LangGraph in its own process", theirs, f"a second, so we do {ours / theirs:.1f}×")
         delays = uvloop.run(delays_to_viewers(server, watched, short))
         report(
             f"Event to {VIEWERS} viewers, 95th percentile",

@@ -43,6 +43,14 @@ def peers_python():
     return python
 
 
+def langgraphs_rate(python):
+    """Runs of ten steps a second, in its own process."""
+    with tempfile.TemporaryDirectory(dir=FOLDER) as folder:
+        command = [python, PEERS, "--peers", "langgraph-sqlite", "--workloads", "many"]
+        output = subprocess.check_output([*command, "--repeat", "1", "--directory", folder])
+    return json.loads(output)["runs_per_s"]
+
+
 def one_round(python, workload):
     with tempfile.TemporaryDirectory(dir=FOLDER) as folder:
         ours = [sys.executable, "-m", "tests.benchmarks.engine", workload]
@@ -63,7 +71,9 @@ def report(workload, rows):
             row["resume_ms"] / 1000 if "resume_ms" in row else row["wall_s"]
         )
     ours, *theirs = (statistics.median(seconds[peer]) for peer in NAMES)
-    cells = [f"{ours:.3f} s", *(f"{peer:.3f} s ({peer / ours:.1f}×)" for peer in theirs)]
+    by_round = [min(peers) / own for own, *peers in zip(*map(seconds.get, NAMES), strict=True)]
+    cells = [f"{1000 * one:,.{int(one < 0.02)}f} ms" for one in (ours, *theirs)]
+    cells += [f"{min(theirs) / ours:.1f}× ({min(by_round):.1f} to {max(by_round):.1f})"]
     disk = statistics.median(row["disk_growth_mb"] for row in rows if row["peer"] == "agentrun")
     name, target = WORKLOADS[workload]
     print(f"| {name} | {' | '.join(cells)} | {target}× | {disk:.1f} MB |", flush=True)
@@ -73,16 +83,16 @@ def report(workload, rows):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workloads", nargs="*", default=WORKLOADS)
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--chart", type=Path, help="an SVG file to draw the ratios in")
     options = parser.parse_args()
     if not PEERS.exists():
         sys.exit(f"The peers' script is missing: {PEERS}")
     FOLDER.mkdir(exist_ok=True)
     python = peers_python()
-    print(f"Medians of {options.rounds} rounds; in brackets, how many times faster we are.\n")
-    print(f"| Workload | {' | '.join(NAMES.values())} | Target | Our disk |")
-    print("|---" * 6 + "|")
+    print(f"Medians of {options.rounds} rounds; in brackets, the lowest and highest round.\n")
+    print(f"| Workload | {' | '.join(NAMES.values())} | Against the better | Target | Our disk |")
+    print("|---" * 7 + "|")
     ratios = [
         report(one, [row for _ in range(options.rounds) for row in one_round(python, one)])
         for one in options.workloads
