@@ -34,9 +34,8 @@ class NewRun:
     def is_plain(self) -> bool:
         """Nothing can refuse it, and it touches no rows but its own."""
         run = self.run
-        return not (self.along_with or run.idempotency_key or run.reference_key) and bool(
-            run.version_id
-        )
+        has_conditions = self.along_with or run.idempotency_key or run.reference_key
+        return run.version.pk is not None and not has_conditions
 
 
 def new_run(
@@ -77,9 +76,9 @@ def create_each(news: Sequence[NewRun]) -> list[Run | Exception]:
             changes.append(([new], submit(partial(_store_unless_made, new))))
     if plain:
         changes.append((plain, submit(_storing(plain), alongside=True)))
-    for stored, change in changes:
+    for covered, change in changes:
         outcome = attempt(change.result)
-        outcomes |= {new.run.pk: outcome or new.run for new in stored}
+        outcomes |= {new.run.pk: outcome or new.run for new in covered}
     return [outcomes[new.run.pk] for new in news]
 
 

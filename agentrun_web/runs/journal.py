@@ -62,13 +62,11 @@ class Head:
     ) -> None:
         """Add the next event to `rows`."""
         text = codec.encode(detail)
-        if (digest := self._short_digests.get(text) if len(text) < _SHORT_BYTES else None) is None:
-            digest = chain.payload_digest(self.key, text)
-            if len(text) < _SHORT_BYTES and len(self._short_digests) < _MOST_SHORT_DIGESTS:
-                self._short_digests[text] = digest
-        holes, payload = (
-            self._split(rows, detail, text) if len(text) >= LARGE_BYTES else ("", text.decode())
-        )
+        digest = self._digest(text)
+        if len(text) < LARGE_BYTES:
+            holes, payload = "", text.decode()
+        else:
+            holes, payload = self._split(rows, detail, text)
         self.seq += 1
         self.size += len(payload)
         header = (
@@ -82,6 +80,15 @@ class Head:
         )
         self.hash = chain.link(self.hash, header, digest)
         rows.events.append((*header, digest, self.hash, holes, payload))
+
+    def _digest(self, text: bytes) -> bytes:
+        if len(text) >= _SHORT_BYTES:
+            return chain.payload_digest(self.key, text)
+        if (digest := self._short_digests.get(text)) is None:
+            digest = chain.payload_digest(self.key, text)
+            if len(self._short_digests) < _MOST_SHORT_DIGESTS:
+                self._short_digests[text] = digest
+        return digest
 
     def _split(self, rows: Rows, detail: JsonObject, text: bytes) -> Stored:
         parts: dict[str, Stored] = {}
