@@ -5,8 +5,6 @@ import zlib
 from django.conf import settings
 from django.db import connection
 
-from agentrun_web.storage.statements import execute
-
 WRITING = "writing"
 
 
@@ -14,7 +12,8 @@ def hold(name: str, *, shared: bool = False) -> None:
     """Wait for the lock, and keep it until the current transaction ends."""
     if settings.ON_POSTGRES:
         function = "pg_advisory_xact_lock_shared" if shared else "pg_advisory_xact_lock"
-        execute(f"SELECT {function}({number_of(name)})", ())
+        with connection.cursor() as cursor:
+            cursor.execute(f"SELECT {function}({number_of(name)})")
 
 
 def number_of(name: str) -> int:
