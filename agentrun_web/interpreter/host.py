@@ -22,15 +22,19 @@ from agentrun_web.interpreter.requests import (
 from agentrun_web.language.codec import Json, JsonObject
 
 
+class Ending(Exception):
+    """Ends a walk early, as its document or a person has decided. A replay meets it again."""
+
+
 @dataclass(eq=False)
-class Escalated(Exception):
+class Escalated(Ending):
     """Raised by a host that has nobody to ask. It ends the run."""
 
     escalation: Escalation
 
 
 @dataclass(eq=False)
-class Rejected(Exception):
+class Rejected(Ending):
     """A person refused to let the run go on."""
 
     place: Place

@@ -11,8 +11,9 @@ from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
 from typing import Generic, Protocol, TypeVar
 
-from agentrun_web.interpreter.host import Host
+from agentrun_web.interpreter.host import Ending, Host
 from agentrun_web.interpreter.requests import Place
+from agentrun_web.language.failures import Failure
 
 T = TypeVar("T")
 
@@ -123,7 +124,9 @@ class _FanOut(Generic[T]):
             if not self._done.done():
                 self._done.set_exception(error)
                 self._cancel_lanes()
-                self._host.siblings_stopped(self._place, index)
+                # Any other error is the host's own, and the siblings go on once it is mended.
+                if isinstance(error, Failure | Ending):
+                    self._host.siblings_stopped(self._place, index)
             return
         del self._tasks[index]
         if len(self._results) < self._count:

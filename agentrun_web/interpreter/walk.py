@@ -6,7 +6,7 @@ from typing import Any
 
 from agentrun_web.interpreter import agents, calls, conditions, judging, plain_steps
 from agentrun_web.interpreter.escalating import run_escalate
-from agentrun_web.interpreter.host import Escalated, Host, Rejected
+from agentrun_web.interpreter.host import Ending, Escalated, Host, Rejected
 from agentrun_web.interpreter.lanes import fan_out
 from agentrun_web.interpreter.program import Program
 from agentrun_web.interpreter.requests import MapItem, Place
@@ -35,7 +35,7 @@ class Completed:
 
 
 @dataclass(eq=False)
-class _Stopped(Exception):
+class _Stopped(Ending):
     completed: Completed
 
 

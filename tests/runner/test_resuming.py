@@ -4,6 +4,7 @@ import asyncio
 from collections import Counter
 
 import pytest
+from django.db import OperationalError
 
 from agentrun_web.accounts.users import add_user
 from agentrun_web.actions.publishing import create_workflow
@@ -11,10 +12,11 @@ from agentrun_web.actions.starting import Start, start_run
 from agentrun_web.adapters.tools import python
 from agentrun_web.connections.changes import save_connection
 from agentrun_web.connections.models import Connection, Kind, Safety, Tool
+from agentrun_web.connections.registry import tool_for
 from agentrun_web.language.failures import effect_failure
 from agentrun_web.reviews.deciding import decide
 from agentrun_web.reviews.models import Review
-from agentrun_web.runner import ownership
+from agentrun_web.runner import calls, ownership
 from agentrun_web.runner.service import Runner
 from agentrun_web.runs.creating import create_run, new_run
 from agentrun_web.runs.events import events_of
@@ -133,3 +135,17 @@ def test_a_decision_just_after_the_claim_is_loaded_need_not_wait_for_other_branc
     monkeypatch.setattr(python.PythonTool, "send", until_both_are_told)
     decide(first.pk, "approve", by=user)
     assert record_of(run, user)[-1].detail["status"] == "complete"
+
+
+def test_a_database_error_in_one_item_stops_no_other_for_good(user, monkeypatch):
+    async def away_once(name, workflow_id):
+        monkeypatch.setattr(calls, "tool_for", tool_for)
+        raise OperationalError("the database is away")
+
+    monkeypatch.setattr(calls, "tool_for", away_once)
+    branches = build.review("ask"), build.each("items", build.call("a", "next", {"n": "{item}"}))
+    create_workflow("both", build.flow(build.together(*branches), output="results"), by=user)
+    run = start_run(Start("both", {"items": [1, 2, 3]}, by=user, trigger="api"))
+    assert record_of(run, user)[-1].type == "run.waiting"
+    decide(Review.objects.get(run=run).pk, "approve", by=user)
+    assert record_of(run, user)[-1].detail["output"] == [{"n": 2}, {"n": 3}, {"n": 4}]
