@@ -8,7 +8,7 @@ from agentrun_web.language import codec
 NO_HASH = b""
 
 
-def payload_digest(key: bytes, text: bytes) -> bytes:
+def payload_digest(key: bytes, text: bytes | memoryview) -> bytes:
     """Keyed, so that once the key is erased nobody can test guesses at what the payload was."""
     # `hmac.digest` gives up the GIL however short the text, and must then queue for it.
     return hmac.new(key, text, "sha256").digest()

@@ -4,16 +4,19 @@ A stored payload is JSON with `null` where its large members were, and a list of
 that says which part fills each hole. Parts are stored in the same way.
 """
 
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 from agentrun_web.language import codec
 from agentrun_web.language.codec import Json
 from agentrun_web.runs.chain import payload_digest
 
 LARGE_BYTES = 2048
-# Each level encodes its members again, so a bound keeps the cost linear in the payload's size.
+# Each level may encode its members again, so a bound keeps the cost linear in the payload's size.
 _DEEPEST_PART = 5
+_SHORT_TEXT = LARGE_BYTES // 8  # no character takes over six bytes
+_MARK = b'[""]'
+_Text = bytes | memoryview
 
 
 class Stored(NamedTuple):
@@ -23,7 +26,7 @@ class Stored(NamedTuple):
 
 def split(
     value: Json,
-    text: bytes,
+    text: _Text,
     key: bytes,
     is_known: Callable[[str], bool],
     new_parts: dict[str, Stored],
@@ -31,19 +34,37 @@ def split(
 ) -> Stored:
     """`text` is `value` encoded. Parts that the run lacks are added to `new_parts`."""
     if len(text) < LARGE_BYTES or depth == _DEEPEST_PART or not isinstance(value, dict | list):
-        return Stored("", text.decode())
+        return Stored("", str(text, "utf-8"))
     rest = value.copy()
     holes = []
-    for name, member in value.items() if isinstance(value, dict) else enumerate(value):
-        if len(member_text := codec.encode(member)) >= LARGE_BYTES:
+    for name, member_text in _member_texts(value, text):
+        if len(member_text) >= LARGE_BYTES:
             digest = payload_digest(key, member_text).hex()
             if digest not in new_parts and not is_known(digest):
-                new_parts[digest] = split(member, member_text, key, is_known, new_parts, depth + 1)
+                new_parts[digest] = split(
+                    value[name], member_text, key, is_known, new_parts, depth + 1
+                )
             rest[name] = None
             holes.append((name, digest))
     if not holes:
-        return Stored("", text.decode())
+        return Stored("", str(text, "utf-8"))
     return Stored(codec.encode(holes).decode(), codec.encode(rest).decode())
+
+
+def _member_texts(value: Json, text: _Text) -> Iterator[tuple[Any, _Text]]:
+    """Of those that may be large. If an object has only one, it need not be encoded again."""
+    members = value.items() if isinstance(value, dict) else enumerate(value)
+    names = [name for name, member in members if _may_be_large(member)]
+    if isinstance(value, dict) and len(names) == 1:
+        # The others hold no list, and the quotes in their text are escaped.
+        before, _, after = codec.encode(value | {names[0]: [""]}).partition(_MARK)
+        yield names[0], memoryview(text)[len(before) : len(text) - len(after)]
+    else:
+        yield from ((name, codec.encode(value[name])) for name in names)
+
+
+def _may_be_large(value: Json) -> bool:
+    return isinstance(value, dict | list) or (isinstance(value, str) and len(value) > _SHORT_TEXT)
 
 
 def join(stored: Stored, part: Callable[[str], Json]) -> Json:
