@@ -134,9 +134,16 @@ def start_test(request: ApiRequest, slug: str, body: NewTest) -> Status[JsonObje
     draft = body.document
     if draft is None:
         draft = drafts.read_draft(find_workflow(slug, by=request.auth), by=request.auth).document
-    scripts = {"fixtures": body.fixtures, "pins": body.pins}
-    run = start_run(Start(slug, body.input, by=request.auth, trigger="api", draft=draft, **scripts))  # type: ignore[arg-type]
-    return Status(201, described([run])[0])
+    asked = Start(
+        slug,
+        body.input,
+        by=request.auth,
+        trigger="api",
+        draft=draft,
+        fixtures=body.fixtures,
+        pins=body.pins,
+    )
+    return Status(201, described([start_run(asked)])[0])
 
 
 @router.get("/proposals", **returns(replies.Page[replies.Proposal]))

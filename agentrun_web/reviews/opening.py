@@ -36,7 +36,7 @@ _CLOSING = (
     "proposal",
 )
 _BY_ID = Lookup(Review.objects.all)
-find_queue = Lookup(Queue.objects.order_by, "name").first
+find_queue = Lookup(Queue.objects.all, "name").first
 _REMINDER_AT = 0.8
 """Of the time allowed."""
 

@@ -41,7 +41,7 @@ def announce(*topics: str) -> None:
         transaction.on_commit(lambda: tell(topics))
         tell_other_processes(*topics)
     else:
-        gathered += topics
+        gathered.extend(topics)
 
 
 def gather_into(topics: list[str]) -> None:

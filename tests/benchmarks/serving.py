@@ -5,11 +5,9 @@ The clients run in this process, on the same machine.
 
 import asyncio
 import json
-import re
 import statistics
 import time
 from datetime import datetime
-from pathlib import Path
 
 import aiohttp
 import uvloop
@@ -17,6 +15,7 @@ import uvloop
 from tests.benchmarks.rig import bench_server, once_ms, report
 from tests.benchmarks.side_by_side import langgraphs_rate, peers_python
 from tests.support.build import call, flow
+from tests.support.server import megabytes_of
 from tests.support.visitor import Visitor
 
 CLIENTS, RUNS = 64, 2000
@@ -96,8 +95,7 @@ def main():
             statistics.median(restart_to_first_page(server) for _ in range(3)),
         )
         time.sleep(3)
-        status = Path(f"/proc/{server.process.pid}/status").read_text()
-        report("Idle memory", int(re.search(r"VmRSS:\s+(\d+)", status)[1]) * 1024 / 1e6, "MB")
+        report("Idle memory", megabytes_of(server.process), "MB")
         short, watched = (server.api().publish(one) for one in (steps(10), steps(30, 0.5)))
         python = peers_python()
         rounds = [

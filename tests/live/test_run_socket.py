@@ -1,12 +1,11 @@
 import json
-import re
 import time
-from pathlib import Path
 
 import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from tests.support.build import each, flow, put, review
+from tests.support.server import megabytes_of
 
 
 def read_until(socket, event_type):
@@ -68,12 +67,6 @@ def test_a_viewer_still_cannot_send_a_large_frame(server, waiting):
         with pytest.raises(ConnectionClosed):
             socket.send("x" * 2**21)
             socket.recv(10)
-
-
-def megabytes_of(process):
-    return (
-        int(re.search(r"VmRSS:\s+(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1]) / 1000
-    )
 
 
 def test_a_cookie_counts_only_from_our_own_origin(server, waiting):

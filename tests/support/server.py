@@ -41,6 +41,12 @@ def freeze(process):
     eventually(lambda: all(") T " in stat.read_text() for stat in threads.glob("*/stat")))
 
 
+def megabytes_of(process):
+    """The memory that it holds now."""
+    status = Path(f"/proc/{process.pid}/status").read_text()
+    return int(re.search(r"VmRSS:\s+(\d+)", status)[1]) * 1024 / 1e6
+
+
 def environment_of(folder):
     """The variables that give a process this data folder, and on Postgres its database."""
     environment = os.environ | {"AGENTRUN_DATA_DIR": str(folder)}
