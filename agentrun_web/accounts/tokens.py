@@ -12,7 +12,7 @@ from agentrun_web.audit import log
 from agentrun_web.refusals import NotFound
 from agentrun_web.storage import hub
 from agentrun_web.storage.gathering import Gathered
-from agentrun_web.storage.statements import Lookup
+from agentrun_web.storage.lookups import Lookup
 from agentrun_web.storage.writer import write
 
 _BY_DIGEST = Lookup(lambda: Token.objects.select_related("user"), "digest")

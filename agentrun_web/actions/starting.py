@@ -20,6 +20,7 @@ from agentrun_web.runs.models import Run
 from agentrun_web.runs.references import give_reference
 from agentrun_web.storage.digests import digest_of
 from agentrun_web.storage.gathering import Gathered, attempt, or_raise
+from agentrun_web.storage.instances import unsaved
 from agentrun_web.workflows.models import Workflow
 from agentrun_web.workflows.versions import (
     find_startable,
@@ -77,7 +78,9 @@ def _prepared(start: Start, named: Callable[[str], Workflow | None]) -> NewRun |
     workflow = find_startable(start.slug, by=by, named=named)
     scripts = {"fixtures": start.fixtures, "pins": start.pins}
     scripts = {name: tables for name, tables in scripts.items() if tables is not None}
-    run = Run(workflow=workflow, started_by=by, token_id=by.limited_token_id, trigger=start.trigger)
+    run = unsaved(
+        Run, workflow=workflow, started_by=by, token_id=by.limited_token_id, trigger=start.trigger
+    )
     run.is_test = draft is not None or bool(scripts)
     if run.is_test:
         require(by, Right.AUTHOR)

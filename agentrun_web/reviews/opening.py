@@ -22,7 +22,9 @@ from agentrun_web.runs.models import Run
 from agentrun_web.runs.search import searchable
 from agentrun_web.runs.wakeups import wake
 from agentrun_web.storage import hub
-from agentrun_web.storage.statements import Lookup, inserting, updating
+from agentrun_web.storage.instances import unsaved
+from agentrun_web.storage.lookups import Lookup
+from agentrun_web.storage.statements import inserting, updating
 from agentrun_web.triggers import outbox
 
 _SUMMARY_CHARACTERS = 2000
@@ -50,7 +52,8 @@ def storable(text: str) -> str:
 
 
 def open_review(run: Run, seq: int, place: Place, case: JsonObject, own_case: str = "") -> None:
-    review = Review(
+    review = unsaved(
+        Review,
         id=case["review"],
         run_id=run.pk,
         seq=seq,
@@ -88,7 +91,7 @@ def _public_queue_name(review: Review) -> str:
 
 
 def note(review: Review, by: str, action: str, text: str | None = None) -> None:
-    inserting([Note(review=review, by=by, action=action, text=storable(text or ""))])()
+    inserting([unsaved(Note, review=review, by=by, action=action, text=storable(text or ""))])()
     hub.announce(hub.INBOX)
 
 

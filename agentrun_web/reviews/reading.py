@@ -17,7 +17,7 @@ from agentrun_web.runs.events import event_at
 from agentrun_web.runs.files import file_of
 from agentrun_web.runs.models import File
 from agentrun_web.runs.search import words_of
-from agentrun_web.storage.statements import Lookup
+from agentrun_web.storage.lookups import Lookup
 
 BY_URGENCY = ("-priority", "due_at", "id")
 

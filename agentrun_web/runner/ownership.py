@@ -2,15 +2,13 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 from django.conf import settings
-from django.db import DEFAULT_DB_ALIAS
-from django.db.models import F, Model, OuterRef, QuerySet, Subquery
+from django.db.models import F, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
@@ -22,6 +20,7 @@ from agentrun_web.runs.events import Event
 from agentrun_web.runs.models import EventRow, Run, Status, Wakeup
 from agentrun_web.storage import hub
 from agentrun_web.storage.ids import THIS_PROCESS
+from agentrun_web.storage.instances import loaded
 from agentrun_web.storage.statements import execute, marks, stored, with_rows
 from agentrun_web.storage.writer import write
 from agentrun_web.triggers import outbox
@@ -39,7 +38,7 @@ _HAND_BACK = f"""
         finished_at = new.finished_at{_AS_TIME}, wake_at = new.wake_at{_AS_TIME}
     FROM new WHERE runs_run.id = new.id
 """
-_NEEDED = {
+_CLAIMED = (
     "id",
     "workflow_id",
     "version_id",
@@ -48,8 +47,7 @@ _NEEDED = {
     "payload_key",
     "epoch",
     "crashes",
-}
-_CLAIMED = [field.attname for field in Run._meta.concrete_fields if field.attname in _NEEDED]
+)
 _QUEUED = f"""
     SELECT workflow.slug, version.digest, {", ".join(f"run.{name}" for name in _CLAIMED)}
     FROM runs_run run
@@ -73,8 +71,7 @@ def claim_queued(among: list[str] | None, most: int) -> list[Run]:
     rows = execute(
         f"{_QUEUED} {chosen} ORDER BY run.id LIMIT %s {lock}", [*(among or ()), most]
     ).fetchall()
-    named = cache(_named)
-    runs = [_claimed(named, *row) for row in rows]
+    runs = [_claimed(*row) for row in rows]
     if runs:
         claim = "UPDATE runs_run SET status = 'running', epoch = epoch + 1, owner = %s"
         execute(
@@ -83,15 +80,12 @@ def claim_queued(among: list[str] | None, most: int) -> list[Run]:
     return runs
 
 
-def _named(model: type[Model], field: str, pk: int, value: str) -> Any:
-    return model.from_db(DEFAULT_DB_ALIAS, ("id", field), (pk, value))
-
-
-def _claimed(named: Callable[..., Any], slug: str, digest: str, *columns: Any) -> Run:
+def _claimed(slug: str, digest: str, *columns: Any) -> Run:
     """Only what a runner needs of it."""
-    run = Run.from_db(DEFAULT_DB_ALIAS, _CLAIMED, columns)
-    run.workflow = named(Workflow, "slug", run.workflow_id, slug)
-    run.version = named(Version, "digest", run.version_id, digest)
+    own = dict(zip(_CLAIMED, columns, strict=True))
+    workflow = loaded(Workflow, {"id": own["workflow_id"], "slug": slug})
+    version = loaded(Version, {"id": own["version_id"], "digest": digest})
+    run = loaded(Run, own, workflow=workflow, version=version)
     run.epoch, run.is_test = run.epoch + 1, bool(run.is_test)
     return run
 

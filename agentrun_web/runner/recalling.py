@@ -17,6 +17,7 @@ from agentrun_web.runner.ownership import hand_back
 from agentrun_web.runner.recorder import Recorder
 from agentrun_web.runner.scripts import Script
 from agentrun_web.runner.waits import Waits
+from agentrun_web.runs.chain import digester
 from agentrun_web.runs.events import Event
 from agentrun_web.runs.journal import Committer, Head, Journal
 from agentrun_web.runs.models import Run
@@ -35,7 +36,7 @@ def state_at(run: Run, execution_path: str, events: list[Event]) -> JsonObject |
 async def _replay(run: Run, program: Program, path: str, events: list[Event]) -> JsonObject | None:
     committer = Committer(hand_back)
     committer.close()
-    journal = Journal(Head(run.pk, b""), 0, committer, lambda: None)
+    journal = Journal(Head(run.pk, digester(b"")), 0, committer, lambda: None)
     recorder = Recorder(journal, events, asyncio.Event())
     if not recorder.was_visited(Place("", path)):
         return None

@@ -35,6 +35,7 @@ MOST_RUNS_AT_ONCE = 2000
 _CLAIMED_AT_ONCE = 200
 _BACKLOG_AT_ONCE = 50  # few enough to leave some for the other workers
 _RETRY_S = 2.0
+_BETWEEN_CHORES_S = 0.013
 _SUSPECT_ALONE_S = 60.0
 _LAST_WORDS_S = 5.0
 
@@ -98,7 +99,7 @@ class Runner:
         await registry.close()
 
     def _duties(self) -> list[Coroutine[None, None, None]]:
-        chores = [self._keep_doing(chore) for chore in self._chores]
+        chores = [self._keep_doing(chore, turn) for turn, chore in enumerate(self._chores)]
         if not settings.ON_POSTGRES:
             looking = self._keep_doing(Chore(ownership.notice_queued_runs, every_s=1))
             return [*chores, looking, self._keep_claiming()]
@@ -111,7 +112,9 @@ class Runner:
             self._keep_claiming_offers(jobs.take_backlog),
         ]
 
-    async def _keep_doing(self, chore: Chore) -> None:
+    async def _keep_doing(self, chore: Chore, turn: int = 0) -> None:
+        # All at once they would hold up the runs, and each need a thread and a connection.
+        await asyncio.sleep(turn * _BETWEEN_CHORES_S)
         while True:
             try:
                 await on_pool(chore.do)

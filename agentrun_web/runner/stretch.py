@@ -123,6 +123,8 @@ class Stretch:
                     await self._read_wakeups()
                 if interruption := self._interruption():
                     return interruption
+                if walking.done():
+                    break
                 self._waits.ring_due_alarms()
                 await asyncio.sleep(0)  # lanes that were just resumed take their slots
                 if self._recorder.draining and not self._recorder.in_flight:

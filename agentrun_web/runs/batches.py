@@ -6,7 +6,7 @@ from functools import partial
 
 from agentrun_web.storage import hub
 from agentrun_web.storage.statements import insert_rows, with_rows
-from agentrun_web.storage.writer import apart
+from agentrun_web.storage.transactions import apart
 
 _EVENT_COLUMNS = "run_id, seq, at_us, type, label, path, request, digest, hash, parts, payload"
 _PART_COLUMNS = "run_id, digest, parts, payload"

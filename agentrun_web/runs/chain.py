@@ -1,17 +1,27 @@
 """The hash chain over a run's events. It needs no Django, so that it can be checked offline."""
 
 import hashlib
-import hmac
+from collections.abc import Callable
+
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.hmac import HMAC
 
 from agentrun_web.language import codec
 
 NO_HASH = b""
+Digester = Callable[[bytes | memoryview], bytes]
 
 
-def payload_digest(key: bytes, text: bytes | memoryview) -> bytes:
-    """Keyed, so that once the key is erased nobody can test guesses at what the payload was."""
-    # `hmac.digest` gives up the GIL however short the text, and must then queue for it.
-    return hmac.new(key, text, "sha256").digest()
+def digester(key: bytes) -> Digester:
+    """Keyed, so that once the key is erased nobody can test guesses at what a payload was."""
+    keyed = HMAC(key, SHA256())
+
+    def digest_of(text: bytes | memoryview) -> bytes:
+        one = keyed.copy()
+        one.update(text)
+        return one.finalize()
+
+    return digest_of
 
 
 def link(previous: bytes, header: tuple[str | int, ...], digest: bytes) -> bytes:

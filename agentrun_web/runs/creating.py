@@ -1,6 +1,5 @@
 """Storing new runs, each with the first event of its journal."""
 
-import secrets
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -9,6 +8,7 @@ from agentrun_web.interpreter.requests import Place
 from agentrun_web.language.codec import JsonObject
 from agentrun_web.runs import search
 from agentrun_web.runs.batches import Rows, insert
+from agentrun_web.runs.chain import digester
 from agentrun_web.runs.events import Event
 from agentrun_web.runs.idempotency import made_before
 from agentrun_web.runs.journal import THE_RUN, Head
@@ -17,6 +17,7 @@ from agentrun_web.runs.queue_limit import take_room
 from agentrun_web.runs.references import hold_references
 from agentrun_web.storage import hub
 from agentrun_web.storage.gathering import attempt, or_raise
+from agentrun_web.storage.ids import random_bytes
 from agentrun_web.storage.statements import inserting
 from agentrun_web.storage.writer import submit
 
@@ -49,10 +50,10 @@ def new_run(
 
     `along_with` is made in the transaction that stores the run.
     """
-    key, rows = secrets.token_bytes(32), Rows()
+    key, rows = random_bytes(32), Rows()
     run.payload_key = key.hex()
     run.title = search.title_of(start["input"])
-    head = Head(run.pk, key)
+    head = Head(run.pk, digester(key))
     head.seal(rows, "run.started", THE_RUN, start)
     for event in reused:
         head.seal(rows, event.type, Place(event.label, event.path), event.detail, event.request)

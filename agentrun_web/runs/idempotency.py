@@ -4,7 +4,7 @@ from functools import cache
 from typing import Any, Protocol, TypeVar
 
 from agentrun_web.refusals import invalid
-from agentrun_web.storage.statements import Lookup
+from agentrun_web.storage.lookups import Lookup
 
 
 class Keyed(Protocol):

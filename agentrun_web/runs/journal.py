@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import islice
 
 from agentrun_web.interpreter.requests import Place
 from agentrun_web.language import codec
@@ -30,39 +31,39 @@ from agentrun_web.storage import writer
 
 THE_RUN = Place("", "")
 _UNHURRIED_COMMIT_S = 0.005
-_SHORT_BYTES = 32
-_MOST_SHORT_DIGESTS = 32
+_MOST_RUNS_PER_COMMIT = 100
+"""Runs that share a commit go on together, so each waits for all the others at every step."""
 
 
 class JournalLost(Exception):
     """This process may append no more: another owns the run, or a commit failed."""
 
 
-@dataclass
+@dataclass(slots=True)
 class Head:
     """The end of a run's chain."""
 
     run_id: str
-    key: bytes
+    digest_of: chain.Digester
     seq: int = 0
     hash: bytes = chain.NO_HASH
     known_parts: set[str] = field(default_factory=set)
     size: int = 0
-    _short_digests: dict[bytes, bytes] = field(default_factory=dict)
-    """Half of all events say what an earlier one said, such as that a step went well."""
 
     @classmethod
     def after(cls, past: list[Event], key: bytes) -> "Head":
         last = past[-1]
         size = sum(len(event.stored.payload) for event in past)
-        return cls(last.run_id, key, last.seq, last.hash, last.parts.digests(), size)
+        return cls(
+            last.run_id, chain.digester(key), last.seq, last.hash, last.parts.digests(), size
+        )
 
     def seal(
         self, rows: Rows, event_type: str, place: Place, detail: JsonObject, request: str = ""
     ) -> None:
         """Add the next event to `rows`."""
         text = codec.encode(detail)
-        digest = self._digest(text)
+        digest = self.digest_of(text)
         if len(text) < LARGE_BYTES:
             holes, payload = "", text.decode()
         else:
@@ -81,18 +82,9 @@ class Head:
         self.hash = chain.link(self.hash, header, digest)
         rows.events.append((*header, digest, self.hash, holes, payload))
 
-    def _digest(self, text: bytes) -> bytes:
-        if len(text) >= _SHORT_BYTES:
-            return chain.payload_digest(self.key, text)
-        if (digest := self._short_digests.get(text)) is None:
-            digest = chain.payload_digest(self.key, text)
-            if len(self._short_digests) < _MOST_SHORT_DIGESTS:
-                self._short_digests[text] = digest
-        return digest
-
     def _split(self, rows: Rows, detail: JsonObject, text: bytes) -> Stored:
         parts: dict[str, Stored] = {}
-        stored = split(detail, text, self.key, self.known_parts.__contains__, parts)
+        stored = split(detail, text, self.digest_of, self.known_parts.__contains__, parts)
         for name, part in parts.items():
             rows.parts.append((self.run_id, name, *part))
             self.known_parts.add(name)
@@ -148,7 +140,9 @@ class Journal:
     async def close(self, event_type: str, detail: JsonObject, release: Release) -> bool:
         """Append a last event, if the run is then released. Nothing else may append meanwhile."""
         before = self.head
-        after = Head(before.run_id, before.key, before.seq, before.hash, set(before.known_parts))
+        after = Head(
+            before.run_id, before.digest_of, before.seq, before.hash, set(before.known_parts)
+        )
         self._batch.closing = Closing(Rows(), release)
         after.seal(self._batch.closing.rows, event_type, THE_RUN, detail)
         closed = (await self.commit()).closed
@@ -224,14 +218,14 @@ class Committer:
         if self._in_flight or self._closed or not self._unsaved:
             return
         journals, batches = [], []
-        for journal in self._unsaved:
+        for journal in list(islice(self._unsaved, _MOST_RUNS_PER_COMMIT)):
+            del self._unsaved[journal]
             batch = journal.take_batch()
             if journal.lost:  # storing more after a failed commit would leave a gap
                 journal.settle(journal.lost)
             else:
                 journals.append(journal)
                 batches.append(batch)
-        self._unsaved = {}
         self._in_flight = True
         # Only `changes` reach beyond the rows of runs that this process owns.
         alongside = not any(batch.changes for batch in batches)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from agentrun_web.language import codec
 from agentrun_web.language.codec import Json
-from agentrun_web.runs.chain import payload_digest
+from agentrun_web.runs.chain import Digester
 
 LARGE_BYTES = 2048
 # Each level may encode its members again, so a bound keeps the cost linear in the payload's size.
@@ -27,7 +27,7 @@ class Stored(NamedTuple):
 def split(
     value: Json,
     text: _Text,
-    key: bytes,
+    digest_of: Digester,
     is_known: Callable[[str], bool],
     new_parts: dict[str, Stored],
     depth: int = 0,
@@ -39,10 +39,10 @@ def split(
     holes = []
     for name, member_text in _member_texts(value, text):
         if len(member_text) >= LARGE_BYTES:
-            digest = payload_digest(key, member_text).hex()
+            digest = digest_of(member_text).hex()
             if digest not in new_parts and not is_known(digest):
                 new_parts[digest] = split(
-                    value[name], member_text, key, is_known, new_parts, depth + 1
+                    value[name], member_text, digest_of, is_known, new_parts, depth + 1
                 )
             rest[name] = None
             holes.append((name, digest))

@@ -17,7 +17,8 @@ from agentrun_web.runs import events
 from agentrun_web.runs.models import MOVING, Run
 from agentrun_web.storage import hub
 from agentrun_web.storage.gathering import Gathered, attempt
-from agentrun_web.storage.statements import Lookup, execute, marks
+from agentrun_web.storage.lookups import Lookup
+from agentrun_web.storage.statements import execute, marks
 
 T = TypeVar("T")
 

@@ -162,7 +162,7 @@ def _link(previous: bytes, record: JsonObject, statement: JsonObject, large: _La
             raise ValueError("an erased record has a payload")
     else:
         payload = codec.encode(large.filled(record, "detail", _HEADER))
-        if chain.payload_digest(bytes.fromhex(statement["payloadKey"]), payload) != digest:
+        if chain.digester(bytes.fromhex(statement["payloadKey"]))(payload) != digest:
             raise ValueError("the payload differs")
     at_us = (datetime.fromisoformat(record["at"]) - _EPOCH) // timedelta(microseconds=1)
     if time_text(at_us) != record["at"]:

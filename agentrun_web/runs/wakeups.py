@@ -6,6 +6,7 @@ from agentrun_web.language import codec
 from agentrun_web.language.codec import JsonObject
 from agentrun_web.runs.models import UNFINISHED, Run, Status, Wakeup
 from agentrun_web.storage import hub
+from agentrun_web.storage.instances import unsaved
 from agentrun_web.storage.statements import execute, inserting, updating
 
 _RUNS_PER_QUERY = 900
@@ -20,7 +21,8 @@ def wake(run_id: str, event_type: str, detail: JsonObject, *, stop: bool = False
     """
     if not execute(_REACH, [stop, run_id]).rowcount:
         return False
-    inserting([Wakeup(run_id=run_id, type=event_type, detail=codec.encode(detail).decode())])()
+    text = codec.encode(detail).decode()
+    inserting([unsaved(Wakeup, run_id=run_id, type=event_type, detail=text)])()
     if updating(Run, _IS_ASLEEP, run_id, status=Status.QUEUED.value, wake_at=None, is_held=False):
         hub.announce(hub.QUEUED_RUNS, hub.run_status(run_id))
     else:

@@ -15,7 +15,7 @@ P = ParamSpec("P")
 Q = TypeVar("Q")
 A = TypeVar("A")
 
-_MOST_PER_TRIP = 200
+_MOST_PER_TRIP = 100
 _LONGEST_WAIT_S = 0.05
 """A slow trip, as with a large input, holds up the next for no longer."""
 

@@ -4,23 +4,23 @@ the database takes to answer it."""
 import re
 import threading
 from collections.abc import Callable, Sequence
-from functools import cached_property, lru_cache, partial
+from functools import lru_cache, partial
 from itertools import chain, count
 from operator import attrgetter, methodcaller
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from django.conf import settings
 from django.db import DEFAULT_DB_ALIAS, connections
-from django.db.models import Field, Model, QuerySet
-from django.db.models.query import RelatedPopulator
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.models import Field, Model
 
-M = TypeVar("M", bound=Model)
+from agentrun_web.storage.instances import mark_stored
+
 Row = tuple[Any, ...]
 
 # One statement for many rows: `executemany` gives up the GIL at each, and must queue for it again.
 _ROWS_PER_STATEMENT = 64
-_KEY = "\N{OBJECT REPLACEMENT CHARACTER}"
-_PLAIN = (str, int, bool, type(None))
+_PLAIN = {str, int, bool, type(None)}
 
 _cursor_of: Callable[[Any], Any] = methodcaller("cursor")
 if settings.ON_POSTGRES:
@@ -38,6 +38,10 @@ class _OfThisThread(threading.local):
 
 
 _thread = _OfThisThread()
+
+
+def this_threads_database() -> BaseDatabaseWrapper:
+    return _thread.database
 
 
 def execute(sql: str, values: Sequence[object]) -> Any:
@@ -60,11 +64,11 @@ def marks(values: int) -> str:
     return ", ".join(["%s"] * values)
 
 
-def insert_rows(table: str, columns: str, rows: Sequence[Row]) -> None:
+def insert_rows(table: str, columns: str, rows: Sequence[Sequence[Any]]) -> None:
     with_rows(f"INSERT INTO {table} ({columns}) VALUES %rows", rows)
 
 
-def with_rows(sql: str, rows: Sequence[Row]) -> list[Row]:
+def with_rows(sql: str, rows: Sequence[Sequence[Any]]) -> list[Row]:
     """Execute it until it has had all the rows. Mark the list after `VALUES` with %rows."""
     found: list[Row] = []
     for start in range(0, len(rows), _ROWS_PER_STATEMENT):
@@ -94,9 +98,15 @@ def inserting(objects: Sequence[Model]) -> Callable[[], None]:
     """Like `bulk_create`, but the values are prepared now, so as not to hold up the writer."""
     fields, columns = _columns(type(objects[0]))
     values_of = attrgetter(*(one.attname for one in fields))
-    rows = [tuple(map(stored, fields, values_of(row))) for row in objects]
+    rows = [
+        [
+            value if type(value) in _PLAIN else stored(field, value)
+            for field, value in zip(fields, values_of(row), strict=True)
+        ]
+        for row in objects
+    ]
     for row in objects:
-        row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
+        mark_stored(row)
     return partial(insert_rows, objects[0]._meta.db_table, columns, rows)
 
 
@@ -106,38 +116,3 @@ def updating(model: type[Model], condition: str, key: object, **changes: object)
     assignments = ", ".join(f"{name} = %s" for name in changes)
     sql = f"UPDATE {model._meta.db_table} SET {assignments} WHERE {condition}"
     return int(execute(sql, [*values, key]).rowcount)
-
-
-class Lookup(Generic[M]):
-    """A query by text keys. The ORM compiles it once, and makes the models as it always does."""
-
-    def __init__(self, rows: Callable[[], QuerySet[M]], field: str = "pk") -> None:
-        self._rows, self._field = rows, field
-
-    @cached_property
-    def _compiled(self) -> tuple[Any, str, Sequence[object], Any, list[Any]]:
-        rows = self._rows().filter(**{f"{self._field}__in": [_KEY]})
-        compiler: Any = rows.query.get_compiler(DEFAULT_DB_ALIAS)
-        sql, values = compiler.as_sql()
-        assert values[-1] == _KEY
-        converters = compiler.get_converters([column for column, *_ in compiler.select])
-        related = compiler.klass_info.get("related_klass_infos", ())
-        joined = [RelatedPopulator(one, compiler.select, DEFAULT_DB_ALIAS) for one in related]  # type: ignore[call-arg]
-        return compiler, sql, values[:-1], converters, joined
-
-    def first(self, key: str) -> M | None:
-        return next(iter(self.all([key])), None)
-
-    def all(self, keys: Sequence[str]) -> list[M]:
-        if not keys:
-            return []
-        compiler, sql, values, converters, joined = self._compiled
-        rows = execute(marks(len(keys)).join(sql.rsplit("%s", 1)), [*values, *keys]).fetchall()
-        model, own = compiler.klass_info["model"], compiler.klass_info["select_fields"]
-        names = [compiler.select[at][0].target.attname for at in own]
-        found = []
-        for row in compiler.apply_converters(rows, converters):
-            found.append(model.from_db(DEFAULT_DB_ALIAS, names, [row[at] for at in own]))
-            for relation in joined:
-                relation.populate(row, found[-1])
-        return found

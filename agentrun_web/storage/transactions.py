@@ -1,14 +1,17 @@
-"""The writer's transactions, begun and ended by hand: `atomic` adds a fifth to a small commit."""
+"""The writer's transactions and savepoints, by hand: `atomic` adds a fifth to a small commit."""
 
 import time
+from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
 
 from django.conf import settings
 from django.db import Error, OperationalError
 from django.db.backends.base.base import BaseDatabaseWrapper
 
-from agentrun_web.storage.statements import execute
+from agentrun_web.storage.statements import execute, this_threads_database
+
+T = TypeVar("T")
 
 _LONGEST_OUTAGE_S = 15.0
 # Postgres checks each event's run with a query, and planning that anew took most of its time. A
@@ -39,6 +42,25 @@ def roll_back(database: BaseDatabaseWrapper) -> None:
         database.rollback()
     if database.errors_occurred:
         database.close()
+
+
+def apart(change: Callable[[], T]) -> T | Exception:
+    """Inside a write: if `change` fails, undo it alone and return the error."""
+    database = this_threads_database()
+    execute("SAVEPOINT apart", ())
+    try:
+        outcome = change()
+        database.validate_no_broken_transaction()
+        execute("RELEASE apart", ())
+    except Exception as error:
+        try:
+            execute("ROLLBACK TO apart", ())
+        except Error:  # a full disk rolls back the whole transaction, with the changes before this
+            raise error from None
+        execute("RELEASE apart", ())
+        database.needs_rollback = False
+        return error
+    return outcome
 
 
 def _reach(postgres: Any) -> None:

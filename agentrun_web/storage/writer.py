@@ -16,10 +16,11 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
-from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
+from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.backends.base.base import BaseDatabaseWrapper
 
 from agentrun_web.storage import hub, locks, transactions
+from agentrun_web.storage.transactions import apart
 
 T = TypeVar("T")
 
@@ -128,18 +129,6 @@ def _commit(database: BaseDatabaseWrapper, jobs: list[_Job]) -> list[object]:
         _topics.clear()
     hub.tell(topics)
     return outcomes
-
-
-def apart(change: Callable[[], T]) -> T | Exception:
-    """Inside a write: if `change` fails, undo it alone and return the error."""
-    try:
-        with transaction.atomic():
-            return change()
-    except Exception as error:
-        # A full disk rolls back the whole transaction, and so the changes before this one too.
-        if connection.needs_rollback:
-            raise
-        return error
 
 
 _thread = threading.Thread(target=_serve, name="writer", daemon=True)

@@ -13,7 +13,7 @@ from agentrun_web.language import codec
 from agentrun_web.language.codec import Json
 from agentrun_web.language.document import parse_document
 from agentrun_web.refusals import Conflict, NotFound
-from agentrun_web.storage.statements import Lookup
+from agentrun_web.storage.lookups import Lookup
 from agentrun_web.workflows.models import Version, Workflow
 
 workflow_named = Lookup(

@@ -2,6 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agentrun_web.language import codec
+from agentrun_web.runs.chain import digester
 from agentrun_web.runs.payloads import LARGE_BYTES, join, split
 
 _AWKWARD = st.sampled_from(["[", "]", '"', '""', '[""]', "\\", ",", ":", "\0", "é", "a"])
@@ -17,7 +18,7 @@ _VALUES = st.recursive(
 def test_a_payload_comes_back_whole_and_holds_no_large_value_itself(others, name, neighbour):
     for value in (others, {"before": neighbour, name: [others] * 9, "after": neighbour}):
         parts = {}
-        stored = split(value, codec.encode(value), b"key", lambda digest: False, parts)
+        stored = split(value, codec.encode(value), digester(b"key"), lambda digest: False, parts)
 
         def part(digest, parts=parts):
             return join(parts[digest], part)

@@ -28,6 +28,7 @@ from agentrun_web.runs.reading import once_settled
 from agentrun_web.runs.references import Duplicate
 from agentrun_web.storage import writer
 from agentrun_web.storage.gathering import Gathered
+from agentrun_web.storage.transactions import apart
 from tests.support.invoices import ACME, invoice_flow
 from tests.support.server import eventually
 
@@ -140,6 +141,30 @@ def test_a_change_that_fails_halfway_leaves_nothing(admin, others):
     assert list(logged) == ["whole.done"] * others
 
 
+def test_a_part_of_a_change_is_undone_with_its_own_parts_and_no_more(admin):
+    def done(name):
+        log.record("admin", f"{name}.done", "")
+
+    def refused():
+        # It fails inside an `atomic` with no savepoint, which marks the connection as broken.
+        Run.objects.bulk_create([Run(workflow=admin.workflow, version_id=1, epoch=-1)])
+
+    def outer():
+        apart(partial(done, "inner"))
+        assert isinstance(apart(refused), IntegrityError)
+        Entry.objects.create(action="outer.done")
+        refused()
+
+    def change():
+        done("before")
+        assert isinstance(apart(outer), IntegrityError)
+        Entry.objects.create(action="after.done")
+
+    writer.write(change)
+    logged = Entry.objects.filter(action__endswith=".done").order_by("id")
+    assert [one.action for one in logged] == ["before.done", "after.done"]
+
+
 @pytest.mark.postgres_only
 def test_the_writer_goes_on_after_losing_postgres_between_two_changes(admin):
     def cut_off():
@@ -151,7 +176,7 @@ def test_the_writer_goes_on_after_losing_postgres_between_two_changes(admin):
     def change():
         log.record("admin", "lost.done", "")
         cut_off()
-        writer.apart(lambda: None)
+        apart(lambda: None)
         log.record("admin", "lost.done", "")
 
     with pytest.raises(Error):
