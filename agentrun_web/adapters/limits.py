@@ -26,9 +26,12 @@ class Limiter:
         self._next_start = 0.0
         self._pacing = asyncio.Lock()
 
-    async def __aenter__(self) -> None:
+    async def __aenter__(self) -> bool:
+        """False if it has not waited, and so nothing else has run meanwhile."""
         if self._busy < self._room() and not self._waiting:
             self._busy += 1
+            if not self._is_paced():
+                return False
         else:
             await self._wait_for_room()
         try:
@@ -36,17 +39,21 @@ class Limiter:
         except BaseException:
             self._leave()
             raise
+        return True
 
     async def __aexit__(self, *error: object) -> None:
         self._leave()
 
     async def pace(self) -> None:
         """Wait until the rate, and any pause that the service asked for, allow one more call."""
-        if not self.per_minute and self.paused_until <= time.time():
+        if not self._is_paced():
             return
         async with self._pacing:
             while delay := max(0, self.paused_until - time.time()) or await self._take_turn():
                 await asyncio.sleep(delay)
+
+    def _is_paced(self) -> bool:
+        return bool(self.per_minute) or self.paused_until > time.time()
 
     async def _take_turn(self) -> float:
         """0 if the rate allows a call now, which is then counted; otherwise how long to wait."""

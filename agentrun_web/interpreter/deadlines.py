@@ -13,16 +13,27 @@ _TIME_TO_STOP_S = 0.25
 
 async def within_deadline(seconds: float, work: Awaitable[T]) -> T:
     """At the deadline the work is cancelled. How it takes that says what became of the call."""
+    task, is_late = asyncio.current_task(), False
+    assert task
+
+    def expire() -> None:
+        nonlocal is_late
+        is_late = task.cancel()
+
+    # `asyncio.timeout` would take a tenth of a whole step, and leave most of this to be done still.
+    timer = task.get_loop().call_later(seconds, expire)
     try:
-        async with asyncio.timeout(seconds) as limit:
-            result = await work
-    except Exception as error:
-        _stop_if_cancelled()
-        if isinstance(error, Failure) or not limit.expired():
+        result = await work
+    except (Exception, asyncio.CancelledError) as error:
+        if isinstance(error, Failure) or not is_late:
             raise
         raise effect_failure("timeout", f"{_late(seconds)}.", may_have_acted=True) from None
-    _stop_if_cancelled()
-    if limit.expired():
+    finally:
+        timer.cancel()
+        # The work may have swallowed a cancellation that was meant for its whole lane.
+        if task.uncancel() if is_late else task.cancelling():
+            raise asyncio.CancelledError
+    if is_late:
         message = f"{_late(seconds)}, though one came afterwards."
         raise Failure("effect_deadline_exceeded", message, may_have_acted=True)
     return result
@@ -30,12 +41,6 @@ async def within_deadline(seconds: float, work: Awaitable[T]) -> T:
 
 def _late(seconds: float) -> str:
     return f"No answer came within {seconds:g} seconds"
-
-
-def _stop_if_cancelled() -> None:
-    """The work may have swallowed a cancellation that was meant for its whole lane."""
-    if (task := asyncio.current_task()) and task.cancelling():
-        raise asyncio.CancelledError
 
 
 async def abandonable(work: Awaitable[T]) -> T:

@@ -11,7 +11,7 @@ from agentrun_web.interpreter.requests import Place
 from agentrun_web.language.codec import Json, JsonObject
 from agentrun_web.language.failures import Failure, as_failure
 from agentrun_web.reviews.cases import unknown_outcome_case
-from agentrun_web.runner.permits import Permit
+from agentrun_web.runner.permits import RUNS_CAN_MOVE, Permit
 from agentrun_web.runner.recorder import Recorder, Request
 from agentrun_web.runner.tool_approvals import ToolApprovals
 from agentrun_web.runner.waits import Waits
@@ -51,7 +51,7 @@ class Calls:
         """Calls in flight that could act. They finish even if their lane is cancelled."""
         self._recorder = recorder
         self._waits = waits
-        self._run = run
+        self._workflow_id, self._is_test = run.workflow_id, run.is_test
         self._approvals = ToolApprovals(recorder, waits)
 
     async def make(self, call: ToolCall) -> Json:
@@ -94,9 +94,9 @@ class Calls:
                 # The caller asks for an approval, unless these could never be sent.
                 tool.check_arguments(call.input)
                 return
-            async with tool.slot():
-                # Again, since a grant may have been taken away during the wait for the slot.
-                tool = await self._tool(call)
+            async with tool.slot() as has_waited:
+                if has_waited:  # a grant may have been taken away meanwhile
+                    tool = await self._tool(call)
                 await self._recorder.go_live()
                 sent = call.asked() | {"safety": tool.safety, "revision": tool.revision}
                 if earlier and tool.safety == "acts":
@@ -110,8 +110,8 @@ class Calls:
             request.append("effect.failed", {"error": refusal.to_json()})
 
     async def _tool(self, call: ToolCall) -> BoundTool:
-        tool = await tool_for(call.tool, self._run.workflow_id)
-        if self._run.is_test and tool.safety != "read_only":
+        tool = await tool_for(call.tool, self._workflow_id)
+        if self._is_test and tool.safety != "read_only":
             message = f'A test never calls "{call.tool}", as it could act. Pin a result for it.'
             raise Failure("effect_needs_pin", message)
         return tool
@@ -121,7 +121,7 @@ class Calls:
     ) -> None:
         with self._recorder.sending():
             request.append("effect.started", sent)
-            permit = Permit(self._recorder.journal)
+            permit = Permit(self._recorder.journal) if RUNS_CAN_MOVE else None
             try:
                 stopping = (await self._recorder.journal.commit()).stopping
             except asyncio.CancelledError:

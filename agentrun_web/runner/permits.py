@@ -12,6 +12,7 @@ from django.conf import settings
 from agentrun_web.adapters.last_look import last_look
 from agentrun_web.runs.journal import Journal
 
+RUNS_CAN_MOVE = settings.ON_POSTGRES
 _GOOD_FOR_S = 2.0
 # Unlike the monotonic clock, Linux's boot time goes on while the machine is suspended.
 _BOOT_TIME = getattr(time, "CLOCK_BOOTTIME", None)
@@ -29,9 +30,8 @@ class Permit:
 
     async def use(self) -> None:
         """In the task that sends the call. Raises `JournalLost` if the run has moved."""
-        if settings.ON_POSTGRES:
-            last_look.set(self._confirm)
-            await self._confirm()
+        last_look.set(self._confirm)
+        await self._confirm()
 
     async def _confirm(self) -> None:
         while _now() - self._asked_at > _GOOD_FOR_S:

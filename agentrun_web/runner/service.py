@@ -35,7 +35,7 @@ MOST_RUNS_AT_ONCE = 2000
 _CLAIMED_AT_ONCE = 200
 _BACKLOG_AT_ONCE = 50  # few enough to leave some for the other workers
 _RETRY_S = 2.0
-_BETWEEN_CHORES_S = 0.013
+_BETWEEN_CHORES_S = 0.003
 _SUSPECT_ALONE_S = 60.0
 _LAST_WORDS_S = 5.0
 
@@ -67,7 +67,8 @@ class Runner:
             write_ahead_log.grow_to_full_size()
         # Each full collection would otherwise go through all of Django, and stop every run for it.
         gc.freeze()
-        gc.set_threshold(20_000, 20, 20)
+        # A run in flight holds some 300 objects, which a middle collection would go through again.
+        gc.set_threshold(20_000, 50, 8)
         self._thread.start()
 
     def stop(self) -> None:

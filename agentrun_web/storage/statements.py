@@ -56,8 +56,10 @@ def execute(sql: str, values: Sequence[object]) -> Any:
 
 @lru_cache(maxsize=1024)
 def _in_dialect(sql: str) -> str:
+    if not settings.ON_POSTGRES:
+        return sql.replace("%s", "?")
     numbers = count(1)
-    return re.sub("%s", lambda _: f"${next(numbers)}" if settings.ON_POSTGRES else "?", sql)
+    return re.sub("%s", lambda _: f"${next(numbers)}", sql)
 
 
 def marks(values: int) -> str:

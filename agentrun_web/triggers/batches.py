@@ -14,6 +14,7 @@ from agentrun_web.accounts.models import User
 from agentrun_web.refusals import NotFound
 from agentrun_web.runs.models import MOVING, Run, Status
 from agentrun_web.storage import hub
+from agentrun_web.storage.statements import execute
 from agentrun_web.storage.writer import write
 from agentrun_web.triggers.models import Batch, Row
 
@@ -59,9 +60,7 @@ def take_the_place(failed: Run, retry: Run) -> None:
 
 def feed_batches() -> None:
     until, pause_s = time.monotonic() + _TURN_S, _SHORTEST_PAUSE_S
-    while time.monotonic() < until and (
-        holding := list(Batch.objects.filter(held_from__gte=0).values_list("pk", flat=True))
-    ):
+    while time.monotonic() < until and (holding := _holding()):
         share = max(MOVING_AT_ONCE // len(holding), 1)
         moving = _moving()
         with_room = [batch_id for batch_id in holding if moving.get(batch_id, 0) < share]
@@ -69,6 +68,11 @@ def feed_batches() -> None:
             write(partial(_let_go, batch_id, share))
         pause_s = _SHORTEST_PAUSE_S if with_room else min(2 * pause_s, _LONGEST_PAUSE_S)
         time.sleep(pause_s)
+
+
+def _holding() -> list[str]:
+    found = execute("SELECT id FROM triggers_batch WHERE held_from >= 0", ()).fetchall()
+    return [batch_id for (batch_id,) in found]
 
 
 def _moving() -> dict[str, int]:
