@@ -105,7 +105,7 @@ async def _step(scope: Scope, place: Place, node: n.Node, state: JsonObject) -> 
         emit("node.end", place, {"status": "ok"})
         raise
     # Other steps' results are in their own events.
-    is_told = type(node) in _TELL_THEIR_RESULT and node.as_ in patch
+    is_told = isinstance(node, _TELL_THEIR_RESULT) and node.as_ in patch
     emit(
         "node.end",
         place,
@@ -307,7 +307,7 @@ async def _parallel(scope: Scope, place: Place, node: n.Parallel, state: JsonObj
 
 
 _OK = {"status": "ok"}
-_TELL_THEIR_RESULT = {n.Set, n.Compute, n.Pick, n.Sift, n.Wait, n.Workflow}
+_TELL_THEIR_RESULT = (n.Set, n.Compute, n.Pick, n.Sift, n.Wait, n.Workflow)
 
 _FLOW: dict[type, Handler] = {
     n.If: _if,

@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.build import attempt, call, each, flow, put, together
 from tests.support.server import eventually
+from tests.support.settings import SettingsPages
 
 RETRY = {"attempts": 3, "backoff_s": 0.01}
 
@@ -88,3 +89,20 @@ def test_a_tool_is_only_for_the_workflows_that_it_names(api, bank):
     assert api.start(api.publish(document, "granted"))["status"] == "complete"
     assert api.start(api.publish(document, "other"))["error"]["code"] == "effect_not_granted"
     assert len(bank.received["guarded"]) == 1
+
+
+def test_a_tool_that_is_removed_while_a_call_waits_for_its_slot_is_not_called(server, api, bank):
+    tool, pages = bank.connect(api, "narrow"), SettingsPages(server)
+    server.query("UPDATE connections_connection SET at_once = 1 WHERE name = 'narrow'")
+    bank.connect(api, "unused")  # so that the limit is read anew
+    bank.hold(tool)
+    slug = api.publish(flow(call("only", tool)))
+    first = api.start(slug, wait=0)
+    eventually(lambda: bank.received[tool])
+    second = api.start(slug, wait=0)
+    eventually(lambda: api.events(second, "node.start"))
+    pages.save(f"{pages.tool_page(tool)}remove/")
+    assert api.start(slug)["error"]["code"] == "effect_not_granted"
+    bank.release(tool)
+    assert api.finished(second)["error"]["code"] == "effect_not_granted"
+    assert (api.finished(first)["status"], len(bank.received[tool])) == ("complete", 1)
