@@ -104,7 +104,7 @@ class RunFollower(Follower):
             self._last_sent = self._asked_after()
 
     async def next_frame(self) -> tuple[str | None, bool]:
-        frame = await frame_after(self.run_id, self._last_sent or 0)
+        frame = await frame_after((self.run_id, self._last_sent or 0))
         self._last_sent = frame.last_seq
         return frame.text, frame.has_more
 

@@ -1,11 +1,10 @@
 """Reads a run's new events once, for all the viewers that are at the same place in it."""
 
-import asyncio
 from typing import NamedTuple
 
 from agentrun_web.language import codec
 from agentrun_web.runs.events import portion_of
-from agentrun_web.storage.pool import on_pool
+from agentrun_web.storage.gathering import Gathered, attempt
 
 _EVENTS_PER_FRAME = 500
 
@@ -16,20 +15,13 @@ class Frame(NamedTuple):
     has_more: bool
 
 
-# Only reads that have not begun: one under way may be too early to see what a viewer was told of.
-_about_to_read: dict[tuple[str, int], asyncio.Task[Frame]] = {}
+def _read_each(places: list[tuple[str, int]]) -> list[Frame | Exception]:
+    frames = {place: attempt(_read, *place) for place in set(places)}
+    return [frames[place] for place in places]
 
 
-async def frame_after(run_id: str, seq: int) -> Frame:
-    if (run_id, seq) not in _about_to_read:
-        _about_to_read[run_id, seq] = asyncio.create_task(_read_soon(run_id, seq))
-    return await asyncio.shield(_about_to_read[run_id, seq])
-
-
-async def _read_soon(run_id: str, seq: int) -> Frame:
-    await asyncio.sleep(0)
-    del _about_to_read[run_id, seq]
-    return await on_pool(_read, run_id, seq)
+frame_after = Gathered(_read_each).ask
+"""Takes a run's id and the last `seq` that the viewer has."""
 
 
 def _read(run_id: str, seq: int) -> Frame:
