@@ -29,7 +29,7 @@ from agentrun_web.runner.host import DurableHost
 from agentrun_web.runner.ownership import Claim
 from agentrun_web.runner.recorder import Mismatch, Recorder, Request
 from agentrun_web.runner.scripts import Script
-from agentrun_web.runner.waits import Waits
+from agentrun_web.runner.waits import UnknownWait, Waits
 from agentrun_web.runs import search
 from agentrun_web.runs.batches import Release
 from agentrun_web.runs.journal import THE_RUN, Committer, Head, Journal, JournalLost
@@ -205,7 +205,12 @@ class Stretch:
 
     async def _read_wakeups(self) -> None:
         self._has_news = False
-        self._record_wakeups(await on_pool(ownership.wakeups_of, self._run.pk))
+        wakeups = await on_pool(ownership.wakeups_of, self._run.pk)
+        try:
+            self._record_wakeups(wakeups)
+        except UnknownWait:
+            await self._journal.commit()  # it fails if the run has a new owner, whose wait that is
+            raise
 
     def _record_wakeups(self, wakeups: list[Wakeup]) -> None:
         # A row that is already recorded stays until that commit deletes it.

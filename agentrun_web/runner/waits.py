@@ -28,6 +28,10 @@ _LATEST = datetime(9000, 1, 1, tzinfo=UTC).timestamp()
 _ENDINGS = {"review.decided", "review.withdrawn", "wait.received", "wait.timed_out", "budget.freed"}
 
 
+class UnknownWait(Exception):
+    pass
+
+
 class Waits:
     def __init__(self, recorder: Recorder, run: Run) -> None:
         self.rejection: Request | None = None
@@ -117,7 +121,8 @@ class Waits:
 
     def deliver(self, event_type: str, detail: JsonObject) -> None:
         """Record news of a review or a signal, and resume its lane if the news ends the wait."""
-        request = self._requests[detail.get("review") or detail["wait"]]
+        if not (request := self._requests.get(detail.get("review") or detail["wait"])):
+            raise UnknownWait(event_type)
         request.append(event_type, detail)
         self._note_rejection(request)
         if event_type in _ENDINGS:
