@@ -7,7 +7,9 @@ from tests.benchmarks import backtest, batches, history, large
 from tests.evaluation.flows import to_the_end
 from tests.support.build import call, chain, each, flow, put, review
 from tests.support.invoices import invoice_flow, upload
+from tests.support.routes import newest_of_each
 from tests.support.server import eventually
+from tests.support.visitor import Visitor
 
 STEP = call("step", "tool", {"delay": 0})
 JUDGED_RUNS = 5000
@@ -24,7 +26,20 @@ def crowd(server, tool_url):
     things["100 versions of 1,000 nodes"] = _versioned(api)
     things[f"{JUDGED_RUNS:,} judged runs"] = _judged(api, tool_url)
     things["a batch of 10,000 rows"] = _batch(api)
+    things["settings"] = _settings(server, tool_url)
     return things | _large_runs(api)
+
+
+def _settings(server, tool_url):
+    api, admin = server.api(), Visitor(server, "admin")
+    for number, run in enumerate(api.ok("GET", "/runs?workflow=judged")["items"]):
+        api.add_tool(f"tool_{number}", tool_url)
+        api.ok("POST", "/receivers", {"name": f"Receiver {number}", "url": tool_url})
+        admin.submit(f"/runs/{run['id']}/save-as-case/", name=str(number)).raise_for_status()
+    proposing = f"/workflows/{api.publish(large.thousand_nodes())}"
+    api.ok("PUT", f"{proposing}/approval", {"needsSecondApprover": True})
+    api.ok("POST", f"{proposing}/versions", {"document": backtest.ten_steps(0.9)})
+    return {"slug": "judged"} | newest_of_each(server)
 
 
 def _triggers(api, slug):

@@ -1,14 +1,20 @@
-"""Reads all that a crowded installation has, by every address, and then changes it."""
+"""Reads all that a crowded installation has, by every address, and then changes it.
 
+With `--postgres`, the installation is first moved to a durable Postgres server, with one worker.
+"""
+
+import argparse
 import os
 import statistics
+from contextlib import ExitStack
 
 import django
 
 from tests.benchmarks.crowding import crowd
 from tests.benchmarks.doing import do_everything
-from tests.benchmarks.rig import bench_server, once_ms
+from tests.benchmarks.rig import bench_server, once_ms, report
 from tests.evaluation.flows import as_told
+from tests.support import postgres
 from tests.support.models import Judge
 from tests.support.routes import addresses
 from tests.support.stand_in import StandIn
@@ -50,9 +56,29 @@ def _read(visitor, address):
     return statistics.median(once_ms(get) for _ in range(3)), first, len(replies[0].content)
 
 
+def move_to_postgres(server, afterwards):
+    server.stop()
+    cluster = postgres.Cluster(durable=True).start()
+    afterwards.callback(cluster.remove)
+    server.environment["DATABASE_URL"] = postgres.database_of(server.folder, server=cluster.url)
+    took = once_ms(lambda: server.cli("move-to-postgres").check_returncode())
+    report("`move-to-postgres`", took)
+    server.start()
+
+
 def main():
-    with StandIn() as tool, Judge(as_told) as jev, bench_server(jev.environment) as server:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--postgres", action="store_true")
+    options = parser.parse_args()
+    with (
+        ExitStack() as afterwards,
+        StandIn() as tool,
+        Judge(as_told) as jev,
+        bench_server(jev.environment) as server,
+    ):
         things = crowd(server, tool.url)
+        if options.postgres:
+            move_to_postgres(server, afterwards)
         read_everything(server, things)
         print()
         do_everything(server, things)

@@ -9,7 +9,7 @@ import pytest
 from tests.support.build import call, each, flow, put, review
 from tests.support.examples import add_queue
 from tests.support.invoices import upload
-from tests.support.routes import addresses
+from tests.support.routes import addresses, newest_of_each
 from tests.support.server import environment_of, eventually
 from tests.support.settings import SettingsPages
 from tests.support.shared import REPOSITORY
@@ -31,7 +31,6 @@ def grow(server, service, numbers):
         name = f"name-{number}"
         api.add_tool(f"tool_{number}", service.url, read_only=True)
         version = api.ok("POST", f"{AT}/versions", {"document": asking(number)})["version"]
-        add_queue(server, name, "reviewer")
         proposing = f"/workflows/{api.publish(asking(number))}"
         api.ok("PUT", f"{proposing}/approval", {"needsSecondApprover": True})
         api.ok("POST", f"{proposing}/versions", {"document": asking(-1)})
@@ -50,6 +49,7 @@ def grow(server, service, numbers):
         channel = {"name": name, "revision": 0, "address": address, "occasions": ["overdue"]}
         SettingsPages(server).save("channels/new/chat/", **channel)
         assert not server.cli("user", "add", name, "--role", "reviewer").returncode
+        add_queue(server, name, *(f"name-{one}" for one in numbers if one <= number))
     run = api.start("grown", {"items": [*numbers, *numbers]})
     *cases, case = api.open_reviews(run)
     for number, decided in zip(numbers, cases, strict=False):
@@ -60,9 +60,8 @@ def grow(server, service, numbers):
     eventually(lambda: not server.query(_UNSETTLED))
     named = {"run": run, "review": case, "batch": batch, "backtest": tested}
     named |= {"webhook": hook, "schedule": clock}
-    return {"slug": "grown", "number": version, "ref": version} | {
-        f"{name}_id": thing["id"] for name, thing in named.items()
-    }
+    ids = {f"{name}_id": thing["id"] for name, thing in named.items()}
+    return {"slug": "grown", "number": version, "ref": version} | ids | newest_of_each(server)
 
 
 _UNSETTLED = """
@@ -87,6 +86,6 @@ def test_nothing_needs_more_queries_for_more_rows(server):
     with StandIn(lambda request: {}) as service:
         few = counts(server, grow(server, service, range(2)))
         many = counts(server, grow(server, service, range(2, 8)))
-    assert len(few) > 80 and few.keys() == many.keys()
+    assert len(few) > 90 and few.keys() == many.keys()
     grown = [f"{route}: {few[route]}, {now}" for route, now in many.items() if now > few[route]]
     assert not grown, "\n".join(grown)
