@@ -132,7 +132,7 @@ def _store(run_ids: list[str], actor: str, on_request: bool) -> int:
 
 def _forget(ids: list[str]) -> None:
     """Every place that holds a run's data."""
-    Run.objects.filter(pk__in=ids).update(payload_key="", title="", reference="")
+    Run.objects.filter(pk__in=ids).update(payload_key="", title="", reference="", ends_bytes=0)
     Row.objects.filter(run_id__in=ids).update(cells="")
     EventRow.objects.filter(run_id__in=ids).update(parts="", payload="")
     for model in (Part, Wakeup, Listener, File):

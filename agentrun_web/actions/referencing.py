@@ -10,14 +10,13 @@ from agentrun_web.language.paths import within
 from agentrun_web.refusals import Conflict, invalid
 from agentrun_web.runs import references
 from agentrun_web.runs.models import LONGEST_REFERENCE, HeldReference, Run, Status
-from agentrun_web.runs.reading import ends_of, find_run
+from agentrun_web.runs.reading import ends_of, find_run, in_portions
 from agentrun_web.storage.writer import write
 from agentrun_web.triggers.fields import fields_of, input_schema
 from agentrun_web.workflows.models import Workflow
 from agentrun_web.workflows.versions import find_workflow
 
 EARLIER_RUNS_COUNTED = 20_000
-_RUNS_PER_COMMIT = 100
 
 
 def set_reference(slug: str, pattern: str, *, is_unique: bool, by: User) -> Workflow:
@@ -59,8 +58,7 @@ def _count_earlier_runs(workflow: Workflow) -> None:
     kept = workflow.runs.filter(is_test=False).exclude(payload_key="").order_by("-id")
     runs = list(kept[:EARLIER_RUNS_COUNTED])  # newest first, so a retry holds, and not its source
     lenient = Workflow(pk=workflow.pk, reference_pattern=workflow.reference_pattern)
-    for start in range(0, len(runs), _RUNS_PER_COMMIT):
-        chunk = runs[start : start + _RUNS_PER_COMMIT]
+    for chunk in in_portions(runs):
         ends = ends_of(chunk)
         for run in chunk:
             run.workflow, run.reference, run.reference_key = lenient, "", ""

@@ -7,12 +7,19 @@ from agentrun_web.actions.cancelling import cancel_run
 from agentrun_web.actions.starting import Start, start_run_async
 from agentrun_web.api import replies
 from agentrun_web.api.describing import returns
-from agentrun_web.api.plumbing import PAGE_SIZE, ApiRequest, Body, next_page, page, pooled
+from agentrun_web.api.plumbing import ApiRequest, Body, next_page, pooled
 from agentrun_web.language.codec import JsonObject
 from agentrun_web.runs.events import portion_of
 from agentrun_web.runs.filters import Filters
 from agentrun_web.runs.models import Run
-from agentrun_web.runs.reading import Settled, ends_of, find_run, visible_runs
+from agentrun_web.runs.reading import (
+    RUNS_PER_PORTION,
+    Settled,
+    ends_of,
+    find_run,
+    in_portions,
+    visible_runs,
+)
 
 router = Router()
 
@@ -48,11 +55,14 @@ async def start(request: ApiRequest, slug: str, body: NewRun, wait: Wait = 0) ->
 @router.get("/runs", **returns(replies.Page[replies.Run], filters=Filters))
 @pooled
 def list_runs(request: ApiRequest, before: str = "") -> JsonObject:
-    """Newest first."""
+    """Newest first. A page holds fewer runs when their inputs and outputs are large."""
     runs = Filters.parse(request.GET.dict()).apply(visible_runs(request.auth))
     if before:
         runs = runs.filter(pk__lt=before)
-    return page(request, described(list(runs[: PAGE_SIZE + 1])), PAGE_SIZE, "before", "id")
+    found = list(runs[: RUNS_PER_PORTION + 1])
+    listed = next(in_portions(found), [])
+    following = next_page(request, "before", listed[-1].pk) if found[len(listed) :] else None
+    return {"items": described(listed), "next": following}
 
 
 @router.get("/runs/{run_id}", **returns(replies.Run))

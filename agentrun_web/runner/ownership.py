@@ -21,7 +21,7 @@ from agentrun_web.runs.models import EventRow, Run, Status, Wakeup
 from agentrun_web.storage import hub
 from agentrun_web.storage.ids import THIS_PROCESS
 from agentrun_web.storage.instances import loaded
-from agentrun_web.storage.statements import execute, marks, stored, with_rows
+from agentrun_web.storage.statements import AS_TIME, execute, marks, stored, with_rows
 from agentrun_web.storage.writer import write
 from agentrun_web.triggers import outbox
 from agentrun_web.workflows.models import Version, Workflow
@@ -30,12 +30,13 @@ from agentrun_web.workflows.versions import program_of
 SUSPECT_AFTER = 3
 MOST_CRASHES = 6
 _PROGRESS = ("node.end", "effect.answered", "judge.answered", "turn.answered", "run.waiting")
-_AS_TIME = "::timestamptz" if settings.ON_POSTGRES else ""
 _HAND_BACK = f"""
-    WITH new (id, status, outcome, failed_step, final_seq, finished_at, wake_at) AS (VALUES %rows)
+    WITH new (id, status, outcome, failed_step, final_seq, ending_bytes, finished_at, wake_at)
+        AS (VALUES %rows)
     UPDATE runs_run SET crashes = 0, status = new.status, outcome = new.outcome,
         failed_step = new.failed_step, final_seq = CAST(new.final_seq AS integer),
-        finished_at = new.finished_at{_AS_TIME}, wake_at = new.wake_at{_AS_TIME}
+        ends_bytes = ends_bytes + new.ending_bytes,
+        finished_at = new.finished_at{AS_TIME}, wake_at = new.wake_at{AS_TIME}
     FROM new WHERE runs_run.id = new.id
 """
 _CLAIMED = (
@@ -169,14 +170,16 @@ def hand_back(releases: list[Release]) -> set[str]:
             one.outcome,
             one.failed_step,
             one.final_seq,
+            one.ending_bytes if one.final_seq else 0,
             now if one.final_seq else None,
             None if one.wake_at is None else _stored_time(one.wake_at),
         )
         for one in releases
     ]
     with_rows(_HAND_BACK, rows)
-    search.index_outputs([(one.run_id, one.words) for one in releases])
-    outbox.runs_finished([one.run_id for one in releases if one.final_seq])
+    finished = [one for one in releases if one.final_seq]
+    search.index_outputs([(one.run_id, one.words) for one in finished], now)
+    outbox.runs_finished([one.run_id for one in finished])
     hub.announce(*(hub.run_status(one.run_id) for one in releases))
     return {one.run_id for one in releases}
 

@@ -40,6 +40,7 @@ class Release:
     outcome: str = ""
     failed_step: str = ""
     words: str = ""
+    ending_bytes: int = 0
 
 
 HandBack = Callable[[list[Release]], set[str]]

@@ -3,7 +3,6 @@
 It works in batches behind the runner, so that starting and finishing a run pay for neither.
 """
 
-import time
 from collections import Counter, defaultdict
 from datetime import timedelta
 from functools import lru_cache, partial
@@ -20,21 +19,14 @@ from agentrun_web.storage.writer import write
 
 _RUNS_PER_BATCH = 200
 _LONGEST_DELAY = timedelta(seconds=20)
-_RESTS_PER_LOOK = 100
 _ALIKE = ("workflow_id", "is_test", "trigger", "status", "outcome", "failed_step")
 
-_PENDING = SearchText.objects.filter(catalogued=False, run__finished_at__isnull=False)
-_rest_until = 0.0
+_PENDING = SearchText.objects.filter(finished_at__isnull=False).order_by("finished_at")
 
 
 def catalogue_finished_runs() -> None:
     """Waits for a quiet moment, but not for long."""
-    global _rest_until
-    if (began := time.monotonic()) < _rest_until:
-        return
-    oldest = _PENDING.order_by("id").values_list("run__finished_at", flat=True).first()
-    # Looking passes over every unfinished run, so with very many waiting it must be rare.
-    _rest_until = began + min(_RESTS_PER_LOOK * (time.monotonic() - began), _LONGEST_DELAY.seconds)
+    oldest = _PENDING.values_list("finished_at", flat=True).first()
     if oldest is None:
         return
     if timezone.now() - oldest > _LONGEST_DELAY or not Run.objects.filter(status__in=MOVING)[:1]:
@@ -42,7 +34,7 @@ def catalogue_finished_runs() -> None:
 
 
 def catch_up() -> None:
-    while texts := list(_PENDING.order_by("id").select_related("run")[:_RUNS_PER_BATCH]):
+    while texts := list(_PENDING.select_related("run")[:_RUNS_PER_BATCH]):
         real = [text.run for text in texts if not text.run.is_test]
         write(partial(_store, texts, costs_of(real), _nodes_reached(real)))
         if len(texts) < _RUNS_PER_BATCH:
@@ -68,7 +60,7 @@ def _store(texts: list[SearchText], costs: dict[str, float], reached: dict[str, 
     # An erasure, or another thread, may have catalogued some since they were read.
     pending = SearchText.objects.filter(pk__in=[text.pk for text in texts], catalogued=False)
     words = dict(pending.values_list("pk", "text"))
-    pending.update(catalogued=True)
+    pending.update(catalogued=True, finished_at=None)
     word_index.add(words.items())
     runs = [text.run for text in texts if text.pk in words]
     _tally_days(runs, costs)

@@ -54,7 +54,7 @@ def new_run(
     run.payload_key = key.hex()
     run.title = search.title_of(start["input"])
     head = Head(run.pk, digester(key))
-    head.seal(rows, "run.started", THE_RUN, start)
+    run.ends_bytes = head.seal(rows, "run.started", THE_RUN, start)
     for event in reused:
         head.seal(rows, event.type, Place(event.label, event.path), event.detail, event.request)
     return NewRun(run, rows, search.searchable([run.reference, start["input"]]), along_with)

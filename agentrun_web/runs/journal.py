@@ -60,8 +60,8 @@ class Head:
 
     def seal(
         self, rows: Rows, event_type: str, place: Place, detail: JsonObject, request: str = ""
-    ) -> None:
-        """Add the next event to `rows`."""
+    ) -> int:
+        """Add the next event to `rows`. Returns the size of its detail."""
         text = codec.encode(detail)
         digest = self.digest_of(text)
         if len(text) < LARGE_BYTES:
@@ -81,6 +81,7 @@ class Head:
         )
         self.hash = chain.link(self.hash, header, digest)
         rows.events.append((*header, digest, self.hash, holes, payload))
+        return len(text)
 
     def _split(self, rows: Rows, detail: JsonObject, text: bytes) -> Stored:
         parts: dict[str, Stored] = {}
@@ -144,7 +145,7 @@ class Journal:
             before.run_id, before.digest_of, before.seq, before.hash, set(before.known_parts)
         )
         self._batch.closing = Closing(Rows(), release)
-        after.seal(self._batch.closing.rows, event_type, THE_RUN, detail)
+        release.ending_bytes = after.seal(self._batch.closing.rows, event_type, THE_RUN, detail)
         closed = (await self.commit()).closed
         if closed:
             self.lost = JournalLost("the run has been handed back")

@@ -43,6 +43,8 @@ class Run(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
     finished_at = models.DateTimeField(null=True)
     final_seq = models.PositiveIntegerField(null=True)
+    ends_bytes = models.BigIntegerField(default=0)
+    """About how large its input and output are, so that no more are read at once than fit."""
 
     payload_key = models.CharField(max_length=64, blank=True)
     """Keys the payloads' digests. Once it is erased, they reveal nothing of the payloads."""
@@ -144,12 +146,19 @@ class SearchText(models.Model):
 
     run = models.OneToOneField(Run, models.CASCADE, related_name="search")
     text = models.TextField()
+    finished_at = models.DateTimeField(null=True)
+    """The run's, until it is catalogued. A join would pass over all the unfinished runs."""
     catalogued = models.BooleanField(default=False)
     """The run has finished, and is in the word index and the tallies."""
 
     class Meta:
         indexes = [
-            models.Index(fields=["id"], name="uncatalogued", condition=models.Q(catalogued=False))
+            models.Index(fields=["id"], name="uncatalogued", condition=models.Q(catalogued=False)),
+            models.Index(
+                fields=["finished_at"],
+                name="to_catalogue",
+                condition=models.Q(finished_at__isnull=False),
+            ),
         ]
 
 

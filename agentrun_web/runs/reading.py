@@ -3,7 +3,7 @@
 import asyncio
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Generic, NamedTuple, TypeVar
 
@@ -21,6 +21,9 @@ from agentrun_web.storage.lookups import Lookup
 from agentrun_web.storage.statements import execute, marks
 
 T = TypeVar("T")
+
+RUNS_PER_PORTION = 100
+_BYTES_PER_PORTION = 4_000_000
 
 
 @dataclass
@@ -131,6 +134,20 @@ def let_settle(run_id: str, wait_s: float) -> None:
             if not changed.wait(deadline - time.monotonic()):
                 return
             changed.clear()
+
+
+def in_portions(runs: Iterable[Run]) -> Iterator[list[Run]]:
+    """As many at a time as `ends_of` should be given. A very large run comes alone."""
+    portion: list[Run] = []
+    size = 0
+    for run in runs:
+        size += run.ends_bytes
+        if portion and (len(portion) == RUNS_PER_PORTION or size > _BYTES_PER_PORTION):
+            yield portion
+            portion, size = [], run.ends_bytes
+        portion.append(run)
+    if portion:
+        yield portion
 
 
 def ends_of(runs: Sequence[Run]) -> dict[str, Ends]:

@@ -9,13 +9,14 @@ from agentrun_web.language.codec import Json
 from agentrun_web.language.files import is_file
 from agentrun_web.runs import word_index
 from agentrun_web.runs.models import Run, SearchText
-from agentrun_web.storage.statements import insert_rows, with_rows
+from agentrun_web.storage.statements import AS_TIME, insert_rows, with_rows
 
 SEARCHED_CHARACTERS = 100_000
 _TITLE_CHARACTERS = 140
-_ADD_WORDS = """
-    WITH more (id, words) AS (VALUES %rows)
-    UPDATE runs_searchtext SET text = text || more.words FROM more WHERE run_id = more.id
+_ADD_WORDS = f"""
+    WITH more (id, words, finished_at) AS (VALUES %rows)
+    UPDATE runs_searchtext SET text = text || more.words, finished_at = more.finished_at{AS_TIME}
+    FROM more WHERE run_id = more.id
 """
 
 
@@ -34,8 +35,9 @@ def index_inputs(texts: list[tuple[str, str]]) -> None:
     insert_rows("runs_searchtext", "run_id, text, catalogued", [(*one, False) for one in texts])
 
 
-def index_outputs(texts: list[tuple[str, str]]) -> None:
-    with_rows(_ADD_WORDS, [(run_id, "\n" + words) for run_id, words in texts if words])
+def index_outputs(texts: list[tuple[str, str]], finished_at: object) -> None:
+    """For runs that have finished. `finished_at` is as the database takes it."""
+    with_rows(_ADD_WORDS, [(run, words and "\n" + words, finished_at) for run, words in texts])
 
 
 def words_of(query: str) -> list[str]:

@@ -20,6 +20,8 @@ Row = tuple[Any, ...]
 
 # One statement for many rows: `executemany` gives up the GIL at each, and must queue for it again.
 _ROWS_PER_STATEMENT = 64
+AS_TIME = "::timestamptz" if settings.ON_POSTGRES else ""
+"""Follows a time that comes from `VALUES`, where Postgres cannot tell its type."""
 _PLAIN = {str, int, bool, type(None)}
 
 _cursor_of: Callable[[Any], Any] = methodcaller("cursor")

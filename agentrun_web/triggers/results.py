@@ -13,7 +13,7 @@ from agentrun_web.language import codec
 from agentrun_web.language.codec import Json, JsonObject
 from agentrun_web.language.files import is_file
 from agentrun_web.language.values import as_text, is_number
-from agentrun_web.runs.reading import ends_of
+from agentrun_web.runs.reading import ends_of, in_portions
 from agentrun_web.runs.spreadsheets import BYTE_ORDER_MARK, csv_lines
 from agentrun_web.storage.writer import write
 from agentrun_web.triggers.batches import find_batch
@@ -24,7 +24,6 @@ MEDIA_TYPES = {
     "csv": "text/csv",
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
 }
-_RUNS_PER_QUERY = 100
 _DEEPEST_COLUMN = 3
 _MOST_RESULT_COLUMNS = 200
 _LARGEST_EXACT = 10**15
@@ -42,13 +41,12 @@ def download(batch_id: str, kind: Format, *, by: User) -> HttpResponse:
 
 def _table(batch: Batch) -> list[list[Json]]:
     columns = codec.decode(batch.columns)
-    rows = list(batch.rows.select_related("run").order_by("number"))
+    rows = {row.run_id: row for row in batch.rows.select_related("run").order_by("number")}
     lines = []
-    for start in range(0, len(rows), _RUNS_PER_QUERY):
-        chunk = rows[start : start + _RUNS_PER_QUERY]
-        ends = ends_of([row.run for row in chunk])
-        for row in chunk:
-            run, end = row.run, ends[row.run_id]
+    for runs in in_portions(row.run for row in rows.values()):
+        ends = ends_of(runs)
+        for run in runs:
+            row, end = rows[run.pk], ends[run.pk]
             given = codec.decode(row.cells) if row.cells else [""] * len(columns)
             problem = (end.error or {}).get("message") if row.cells else "Its data was erased."
             ending = [run.pk, run.status, run.outcome, problem]

@@ -21,6 +21,10 @@ TABLES = {
     "runs_searchtext": "run_id",
     "reviews_review": "run_id",
 }
+_TO_CATALOGUE = """
+    UPDATE runs_searchtext SET finished_at = run.finished_at
+    FROM runs_run run WHERE run.id = run_id AND NOT catalogued
+"""
 
 
 def fill(server):
@@ -40,6 +44,7 @@ def fill(server):
         for copy in range(1, COPIES + 1):
             for table, key in TABLES.items():
                 _copy(database, table, key, copy)
+        database.execute(_TO_CATALOGUE)
     server.start()
     pending = "SELECT count(*) FROM runs_searchtext WHERE NOT catalogued"
     eventually(

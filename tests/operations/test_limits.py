@@ -99,3 +99,15 @@ def test_a_full_queue_refuses_more_and_starts_none_of_a_batch(server, api, bank)
     assert (refused.status_code, "the queue holds 50" in refused.text) == (429, True)
     assert api.all(f"/runs?workflow={slug}") == []
     assert api.start(slug)["status"] == "complete"
+
+
+def test_a_page_of_runs_is_cut_by_the_size_of_their_inputs_and_outputs(api):
+    slug = api.publish(flow(put("thrice", ["{text}"] * 3), output="thrice"))
+    sizes = [1, 1, 1_200_000, 400_000, 400_000, 400_000, 1]
+    ids = [api.start(slug, {"text": "x" * size})["id"] for size in sizes]
+    pages, address = [], f"/runs?workflow={slug}"
+    while address:
+        page = api.ok("GET", address)
+        pages.append([ids.index(run["id"]) for run in page["items"]])
+        address = page["next"]
+    assert pages == [[6, 5, 4], [3], [2], [1, 0]]

@@ -4,7 +4,9 @@ import asyncio
 from collections import Counter
 
 import pytest
+from django.core.management import call_command
 from django.db import OperationalError
+from django.db.models import F
 
 from agentrun_web.accounts.users import add_user
 from agentrun_web.actions.publishing import create_workflow
@@ -18,10 +20,13 @@ from agentrun_web.reviews.deciding import decide
 from agentrun_web.reviews.models import Review
 from agentrun_web.runner import calls, ownership
 from agentrun_web.runner.service import Runner
+from agentrun_web.runs.catalogue import catch_up
 from agentrun_web.runs.creating import create_run, new_run
 from agentrun_web.runs.events import events_of
-from agentrun_web.runs.models import Run
+from agentrun_web.runs.models import DayTally, Run
 from agentrun_web.runs.reading import once_settled
+from agentrun_web.runs.wakeups import wake
+from agentrun_web.storage import writer
 from tests.support import build
 from tests.support.generating import INPUT, SCRIPT, generate
 from tests.support.server import eventually
@@ -149,3 +154,38 @@ def test_a_database_error_in_one_item_stops_no_other_for_good(user, monkeypatch)
     assert record_of(run, user)[-1].type == "run.waiting"
     decide(Review.objects.get(run=run).pk, "approve", by=user)
     assert record_of(run, user)[-1].detail["output"] == [{"n": 2}, {"n": 3}, {"n": 4}]
+
+
+def test_news_for_a_runs_new_owner_is_no_fault_to_the_old_one(user, monkeypatch, caplog):
+    async def deposed_meanwhile(*_):
+        def take_over():
+            Run.objects.update(epoch=F("epoch") + 1)
+            wake(Run.objects.get().pk, "review.decided", {"review": "the new owner's"})
+
+        await asyncio.to_thread(writer.write, take_over)
+        await asyncio.Future()
+
+    monkeypatch.setattr(python.PythonTool, "send", deposed_meanwhile)
+    create_workflow("slow", build.flow(build.call("slow", "next", {"n": 1})), by=user)
+    start_run(Start("slow", {}, by=user, trigger="api"))
+    told = eventually(lambda: [one for one in caplog.messages if one.startswith("The run ")])
+    assert told == ["The run was interrupted, and will be resumed: another process owns the run"]
+
+
+def test_an_upgrade_finds_the_sizes_of_earlier_runs_and_those_not_yet_tallied(user):
+    create_workflow("short", build.flow(build.put("done", True), output="done"), by=user)
+    create_workflow("asking", build.flow(build.review("ask")), by=user)
+
+    def ran(slug, size):
+        record_of(start_run(Start(slug, {"text": "x" * size}, by=user, trigger="api")), user)
+
+    ran("short", 1)
+    catch_up()
+    ran("short", 50_000)
+    ran("asking", 1)
+    call_command("migrate", "runs", "0004", verbosity=0)
+    call_command("migrate", "runs", verbosity=0)
+    catch_up()
+    assert DayTally.objects.get().runs == 2
+    found = Run.objects.order_by("id").values_list("ends_bytes", "search__catalogued")
+    assert [(size // 1000, is_in) for size, is_in in found] == [(0, True), (50, True), (0, False)]
