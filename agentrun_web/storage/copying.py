@@ -6,14 +6,20 @@ from pathlib import Path
 from typing import Any
 
 from django.apps import apps
-from django.db import DEFAULT_DB_ALIAS, connections, transaction
+from django.db import DEFAULT_DB_ALIAS, connections, models, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import Model
 
 from agentrun_web.storage import locks
+from agentrun_web.storage.statements import execute
 
 _FILE = "file"
 _ROWS_AT_ONCE = 50  # a row may hold a file of 20 MB
+_SMALL_ROWS_AT_ONCE = {"runs_event": 2000, "runs_run": 2000}
+_ALIKE_IN_BOTH = {
+    *(models.CharField, models.TextField, models.BinaryField, models.BooleanField),
+    *(models.BigAutoField, models.BigIntegerField, models.PositiveIntegerField),
+}
 
 
 def copy_to_file(path: Path) -> None:
@@ -28,12 +34,16 @@ def copy_from_file(path: Path) -> None:
     """Replaces all that the database holds, or fails and changes nothing."""
     with _opened(path), transaction.atomic():
         locks.hold(locks.WRITING)
+        # Each row's references are checked by a query, which would be planned anew each time.
+        execute("SET LOCAL plan_cache_mode = auto", ())
         _copy(_FILE, DEFAULT_DB_ALIAS)
+    execute("ANALYZE", ())  # or queries are planned blind until autovacuum comes by
 
 
 @contextmanager
 def _opened(path: Path) -> Iterator[None]:
-    file = {"ENGINE": "django.db.backends.sqlite3", "NAME": path}
+    roomy = {"init_command": "PRAGMA cache_size = -64000"}  # in KB, for the indexes being filled
+    file = {"ENGINE": "django.db.backends.sqlite3", "NAME": path, "OPTIONS": roomy}
     connections.settings[_FILE] = connections.configure_settings({"default": file})["default"]
     locks.allow_long_transactions()
     try:
@@ -55,15 +65,26 @@ def _copy_table(
 ) -> None:
     fields = model._meta.local_concrete_fields
     stored = model._base_manager.using(source.alias).values_list(*(one.attname for one in fields))
-    rows = (
-        [field.get_db_prep_save(value, target) for field, value in zip(fields, row, strict=True)]
-        for row in stored.iterator(_ROWS_AT_ONCE)
-    )
     table = model._meta.db_table
+    rows = _prepared(stored.iterator(_SMALL_ROWS_AT_ONCE.get(table, _ROWS_AT_ONCE)), fields, target)
     _replace_rows(target, table, [str(field.column) for field in fields], rows)
     if counter := model._meta.auto_field:
         # Not just past the highest: a revoked token's id must never become another token's.
         _set_last_id(target, table, str(counter.column), _last_id(source, table, counter.column))
+
+
+def _prepared(
+    rows: Iterable[Sequence[Any]], fields: Sequence[Any], target: BaseDatabaseWrapper
+) -> Iterator[Sequence[Any]]:
+    differing = [
+        (at, field)
+        for at, field in enumerate(fields)
+        if type(getattr(field, "target_field", field)) not in _ALIKE_IN_BOTH
+    ]
+    for row in map(list, rows):
+        for at, field in differing:
+            row[at] = field.get_db_prep_save(row[at], target)
+        yield row
 
 
 def _replace_rows(

@@ -19,6 +19,7 @@ def test_one_command_moves_an_installation_with_its_waiting_run(tmp_path):
         moved = after.cli("move-to-postgres")
         assert "with 2 runs" in moved.stdout, moved.stderr
         assert not (folder / "agentrun.sqlite3").exists()
+        assert after.query("SELECT 1 FROM pg_stats WHERE tablename = 'runs_event'")
         api = after.start().api()
         try:
             assert_all_is_there(after, finished)
