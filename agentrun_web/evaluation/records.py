@@ -10,6 +10,7 @@ from agentrun_web.language.codec import JsonObject
 from agentrun_web.runs import events
 from agentrun_web.runs.events import Event
 from agentrun_web.runs.models import EventRow, Run, Status
+from agentrun_web.runs.reading import RUNS_PER_PORTION, in_portions
 from agentrun_web.runs.reusing import step_of
 from agentrun_web.workflows.models import Workflow
 from agentrun_web.workflows.versions import program_of
@@ -17,7 +18,6 @@ from agentrun_web.workflows.versions import program_of
 Request = dict[str, Event]
 """The events of one request, by type."""
 
-_RUNS_PER_QUERY = 100
 _OF_THE_RUN = ("run.started", "run.procedures")
 _OF_REQUESTS = (
     *(f"{kind}.{end}" for kind in ("effect", "agent", "judge") for end in ("answered", "failed")),
@@ -73,8 +73,11 @@ def history_of(workflow: Workflow) -> QuerySet[Run]:
 
 
 def records_in_batches(run_ids: Sequence[str]) -> Iterator[list[Record]]:
-    for start in range(0, len(run_ids), _RUNS_PER_QUERY):
-        yield records_of(run_ids[start : start + _RUNS_PER_QUERY])
+    for start in range(0, len(run_ids), RUNS_PER_PORTION):
+        ids = run_ids[start : start + RUNS_PER_PORTION]
+        runs = Run.objects.only("ends_bytes").in_bulk(ids)
+        for portion in in_portions(runs[one] for one in ids if one in runs):
+            yield records_of([run.pk for run in portion])
 
 
 def records_of(run_ids: Sequence[str]) -> list[Record]:

@@ -10,7 +10,7 @@ from agentrun_web.accounts.models import User
 from agentrun_web.audit import log
 from agentrun_web.evaluation.models import Candidate, SpotCheckPlan
 from agentrun_web.evaluation.passages import Passage, gates_in, passages_of
-from agentrun_web.evaluation.records import Record, records_of
+from agentrun_web.evaluation.records import Record, records_in_batches
 from agentrun_web.interpreter.requests import Place, ReviewSettings
 from agentrun_web.language import codec, nodes
 from agentrun_web.language.codec import JsonObject
@@ -75,7 +75,9 @@ def draw_spot_checks() -> None:
         runs = Run.objects.filter(pk=OuterRef("pk"), workflow=plan.pk, finished_at__isnull=False)
         ended = Candidate.objects.filter(Exists(runs))
         if run_ids := list(ended.values_list("pk", flat=True)[:_RUNS_AT_ONCE]):
-            drawn = asyncio.run(_drawn(records_of(run_ids), plan.percent))
+            drawn: dict[str, dict[str, JsonObject]] = {}
+            for records in records_in_batches(run_ids):
+                drawn |= asyncio.run(_drawn(records, plan.percent))
             write(partial(_open, plan, run_ids, drawn))
 
 

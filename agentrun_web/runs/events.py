@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
-from itertools import chain
 
 from django.db.models import QuerySet
 
@@ -19,6 +18,10 @@ _HEADER = ("run_id", "seq", "at_us", "type", "label", "path", "request", "digest
 _COLUMNS = (*_HEADER, "parts", "payload")
 _LAST_SEQ = 2**31
 _BYTES_PER_PORTION = 1_000_000  # WebSocket libraries often refuse over 1 MiB
+_AT = f"""
+    WITH wanted (run_id, seq) AS (VALUES %rows)
+    SELECT {", ".join(_COLUMNS)} FROM wanted JOIN runs_event USING (run_id, seq)
+"""
 _PARTS = """
     WITH wanted (run_id, digest) AS (VALUES %rows)
     SELECT run_id, digest, parts, payload FROM wanted JOIN runs_part USING (run_id, digest)
@@ -159,8 +162,7 @@ def events_of_all(run_ids: Sequence[str]) -> list[Event]:
 
 def events_at(keys: Sequence[tuple[str, int]]) -> list[Event]:
     """Each key is a run's id and a `seq`."""
-    condition = " OR ".join(["(run_id = %s AND seq = %s)"] * len(keys))
-    return _where(condition, *chain.from_iterable(keys)) if keys else []
+    return _events(with_rows(_AT, list(dict.fromkeys(keys))))
 
 
 def event_at(run_id: str, seq: int) -> Event:
