@@ -45,7 +45,7 @@ class DurableHost:
 
     def __init__(self, context: RunContext, program: Program, sop: str, start: JsonObject) -> None:
         """`start` is the detail of `run.started`. A retry keeps its source's id and keys."""
-        self.run_id: str = start.get("actsAs", context.run.pk)
+        self.run_id: str = start.get("actsAs", context.run.id)
         self.detours: Mapping[str, Callable[[JsonObject], JsonObject]] = {
             path: partial(with_edits, edits=changes)
             for path, changes in start.get("changes", {}).items()

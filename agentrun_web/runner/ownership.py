@@ -76,7 +76,7 @@ def claim_queued(among: list[str] | None, most: int) -> list[Run]:
     if runs:
         claim = "UPDATE runs_run SET status = 'running', epoch = epoch + 1, owner = %s"
         execute(
-            f"{claim} WHERE id IN ({marks(len(runs))})", [THIS_PROCESS, *(run.pk for run in runs)]
+            f"{claim} WHERE id IN ({marks(len(runs))})", [THIS_PROCESS, *(run.id for run in runs)]
         )
     return runs
 
@@ -94,14 +94,14 @@ def _claimed(slug: str, digest: str, *columns: Any) -> Run:
 def load_claims(runs: list[Run]) -> list[Claim]:
     if runs and settings.ON_POSTGRES:  # a run may arrive before the news of a tool that it needs
         catalog.load()
-    ids = [run.pk for run in runs]
+    ids = [run.id for run in runs]
     past, wakeups = defaultdict(list), defaultdict(list)
     for event in events.events_of_all(ids):
         past[event.run_id].append(event)
     for wakeup in wakeups_of(*ids):
         wakeups[wakeup.run_id].append(wakeup)
     return [
-        Claim(run, past[run.pk], wakeups[run.pk], program_of(run.version.digest)) for run in runs
+        Claim(run, past[run.id], wakeups[run.id], program_of(run.version.digest)) for run in runs
     ]
 
 

@@ -57,11 +57,12 @@ class Recorder:
         self._unreplayed: defaultdict[tuple[str, str], deque[Event]] = defaultdict(deque)
         self._visited: set[str] = set()
         self._stopped_by: dict[str, int] = {}
-        self._gate = asyncio.Event()
         for event in past:
             if event.path:
                 self._index(event)
         self.replaying = bool(self._visited)
+        if self.replaying:
+            self._gate = asyncio.Event()
 
     def _index(self, event: Event) -> None:
         path = event.path

@@ -175,17 +175,17 @@ class Runner:
         except Exception:
             logger.exception("A run could not be loaded, so these are now loaded one by one")
             claims = []
-        loaded = {claim.run.pk: claim for claim in claims}
-        return {run.pk: self._begin(run, loaded.get(run.pk)) for run in runs}
+        loaded = {claim.run.id: claim for claim in claims}
+        return {run.id: self._begin(run, loaded.get(run.id)) for run in runs}
 
     def _begin(self, run: Run, claim: Claim | None) -> asyncio.Task[None]:
         task = asyncio.create_task(self._execute(run, claim))
-        self._tasks[task] = run.pk
+        self._tasks[task] = run.id
         task.add_done_callback(self._tasks.pop)
         return task
 
     async def _execute(self, run: Run, claim: Claim | None) -> None:
-        current_run.set(run.pk)
+        current_run.set(run.id)
         logger.info("A run of %s is taken up", run.workflow.slug)
         try:
             with traces.span(run.workflow.slug):
@@ -236,7 +236,7 @@ def _set(event: asyncio.Event, _: object) -> None:
 
 
 def _if_ours(run: Run) -> QuerySet[Run]:
-    return Run.objects.filter(pk=run.pk, epoch=run.epoch, status=Status.RUNNING)
+    return Run.objects.filter(pk=run.id, epoch=run.epoch, status=Status.RUNNING)
 
 
 async def _change(change: Callable[[QuerySet[Run]], None], runs: QuerySet[Run]) -> None:

@@ -67,7 +67,7 @@ class Stretch:
             self._journal.append("run.resumed", THE_RUN, {})
         self._record_wakeups(claim.wakeups)
         if self._recorder.replaying:  # a decision may have come since the claim was loaded
-            self._journal.also(partial(ownership.announce_wakeups, run.pk))
+            self._journal.also(partial(ownership.announce_wakeups, run.id))
 
     def release(self) -> None:
         self._idle = True
@@ -82,7 +82,7 @@ class Stretch:
         self._attention.set()
 
     async def run(self) -> None:
-        with hub.subscribe_on_loop(hub.run_wakeups(self._run.pk), self._hear_news):
+        with hub.subscribe_on_loop(hub.run_wakeups(self._run.id), self._hear_news):
             try:
                 await self._run_until_handed_back()
             finally:
@@ -205,7 +205,7 @@ class Stretch:
 
     async def _read_wakeups(self) -> None:
         self._has_news = False
-        wakeups = await on_pool(ownership.wakeups_of, self._run.pk)
+        wakeups = await on_pool(ownership.wakeups_of, self._run.id)
         try:
             self._record_wakeups(wakeups)
         except UnknownWait:
@@ -242,7 +242,7 @@ class Stretch:
 
     async def _park(self) -> bool:
         wake_at = self._waits.next_alarm()
-        park = Release(self._run.pk, Status.WAITING.value, wake_at)
+        park = Release(self._run.id, Status.WAITING.value, wake_at)
         return await self._journal.close("run.waiting", {"until": wake_at}, park)
 
     async def _finish(self, ending: JsonObject) -> None:
@@ -253,7 +253,7 @@ class Stretch:
             if self._cancelled:  # the caller has been promised this status
                 ending = self._interruption()
             finish = Release(
-                self._run.pk,
+                self._run.id,
                 ending["status"],
                 final_seq=self._journal.head.seq + 1,
                 outcome=ending["outcome"] or "",

@@ -36,7 +36,7 @@ class NewRun:
         """Nothing can refuse it, and it touches no rows but its own."""
         run = self.run
         has_conditions = self.along_with or run.idempotency_key or run.reference_key
-        return run.version.pk is not None and not has_conditions
+        return run.version_id is not None and not has_conditions
 
 
 def new_run(
@@ -53,7 +53,7 @@ def new_run(
     key, rows = random_bytes(32), Rows()
     run.payload_key = key.hex()
     run.title = search.title_of(start["input"])
-    head = Head(run.pk, digester(key))
+    head = Head(run.id, digester(key))
     run.ends_bytes = head.seal(rows, "run.started", THE_RUN, start)
     for event in reused:
         head.seal(rows, event.type, Place(event.label, event.path), event.detail, event.request)
@@ -70,7 +70,7 @@ def create_each(news: Sequence[NewRun]) -> list[Run | Exception]:
     plain, changes = [], []
     for new in news:
         if refusal := attempt(take_room, 1):
-            outcomes[new.run.pk] = refusal
+            outcomes[new.run.id] = refusal
         elif new.is_plain:
             plain.append(new)
         else:
@@ -79,8 +79,8 @@ def create_each(news: Sequence[NewRun]) -> list[Run | Exception]:
         changes.append((plain, submit(_storing(plain), alongside=True)))
     for covered, change in changes:
         outcome = attempt(change.result)
-        outcomes |= {new.run.pk: outcome or new.run for new in covered}
-    return [outcomes[new.run.pk] for new in news]
+        outcomes |= {new.run.id: outcome or new.run for new in covered}
+    return [outcomes[new.run.id] for new in news]
 
 
 def creating_runs(starts: Sequence[tuple[Run, JsonObject]]) -> Callable[[], None]:
@@ -113,7 +113,7 @@ def _storing(news: Sequence[NewRun]) -> Callable[[], None]:
         if referring := [run for run in runs if run.reference_key]:
             hold_references(referring)
         insert(rows)
-        search.index_inputs([(new.run.pk, new.words) for new in news])
+        search.index_inputs([(new.run.id, new.words) for new in news])
         hub.announce(hub.QUEUED_RUNS)
 
     return store

@@ -18,12 +18,19 @@ from agentrun_web.runs.models import MOVING, Run
 from agentrun_web.storage import hub
 from agentrun_web.storage.gathering import Gathered, attempt
 from agentrun_web.storage.lookups import Lookup
-from agentrun_web.storage.statements import execute, marks
+from agentrun_web.storage.statements import with_rows
 
 T = TypeVar("T")
 
 RUNS_PER_PORTION = 100
 _BYTES_PER_PORTION = 4_000_000
+# Not those that must wait, which are most: each row that is fetched gives up the GIL.
+_READY = """
+    WITH asked (id, token) AS (VALUES %rows)
+    SELECT asked.id, CAST(token AS bigint) FROM asked LEFT JOIN runs_run run ON run.id = asked.id
+    WHERE run.id IS NULL OR run.status NOT IN ('queued', 'running')
+        OR CAST(token AS bigint) <> coalesce(run.token_id, 0)
+"""
 
 
 @dataclass
@@ -101,13 +108,10 @@ class Settled(Generic[T]):
 
     def _read(self, asks: list[_Asked]) -> list[list[T] | Exception]:
         """An empty list for those that should wait."""
-        moving = _tokens_of_moving([asked.run_id for asked in asks])
+        waiting = [(asked.run_id, asked.token) for asked in asks if asked.can_wait]
+        ready = set(with_rows(_READY, waiting))
         due = {
-            asked
-            for asked in asks
-            if not asked.can_wait
-            or asked.run_id not in moving
-            or asked.token not in (None, moving[asked.run_id])
+            asked for asked in asks if not asked.can_wait or (asked.run_id, asked.token) in ready
         }
         runs = {run.pk: run for run in _BY_ID.all([asked.run_id for asked in due])}
         described = dict(zip(runs, self._describe(list(runs.values())), strict=True))
@@ -116,11 +120,6 @@ class Settled(Generic[T]):
             return [described[_if_visible(runs.get(asked.run_id), asked.token).pk]]
 
         return [attempt(answer, asked) if asked in due else [] for asked in asks]
-
-
-def _tokens_of_moving(ids: list[str]) -> dict[str, int | None]:
-    sql = f"SELECT id, token_id, status FROM runs_run WHERE id IN ({marks(len(ids))})"
-    return {row[0]: row[1] for row in execute(sql, ids).fetchall() if row[2] in MOVING}
 
 
 once_settled = Settled[Run](list)

@@ -1,7 +1,7 @@
 """Finding runs by the words in their input and output."""
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
@@ -60,19 +60,23 @@ def _fold(text: str) -> str:
 
 
 def _leading_text(value: Json, separator: str, most: int) -> str:
-    pieces = []
-    for piece in _scalars(value):
-        pieces.append(piece[:most])
-        if (most := most - len(piece) - len(separator)) <= 0:
-            break
+    pieces: list[str] = []
+    _collect([value], pieces, most, len(separator))
     return separator.join(pieces).replace("\0", " ")
 
 
-def _scalars(value: Json) -> Iterator[str]:
-    if is_file(value):
-        yield str(value["name"])
-    elif isinstance(value, dict | list):
-        for member in value.values() if isinstance(value, dict) else value:
-            yield from _scalars(member)
-    elif value not in (None, "") and not isinstance(value, bool):
-        yield str(value)
+def _collect(values: Iterable[Json], pieces: list[str], room: int, gap: int) -> int:
+    """Returns the room that is left."""
+    for value in values:
+        if isinstance(value, dict):
+            room = _collect(
+                [value["name"]] if is_file(value) else value.values(), pieces, room, gap
+            )
+        elif isinstance(value, list):
+            room = _collect(value, pieces, room, gap)
+        elif value not in (None, "") and not isinstance(value, bool):
+            pieces.append(piece := str(value)[:room])
+            room -= len(piece) + gap
+        if room <= 0:
+            break
+    return room

@@ -72,11 +72,13 @@ def insert_rows(table: str, columns: str, rows: Sequence[Sequence[Any]]) -> None
     with_rows(f"INSERT INTO {table} ({columns}) VALUES %rows", rows)
 
 
-def with_rows(sql: str, rows: Sequence[Sequence[Any]]) -> list[Row]:
+def with_rows(
+    sql: str, rows: Sequence[Sequence[Any]], at_once: int = _ROWS_PER_STATEMENT
+) -> list[Row]:
     """Execute it until it has had all the rows. Mark the list after `VALUES` with %rows."""
     found: list[Row] = []
-    for start in range(0, len(rows), _ROWS_PER_STATEMENT):
-        chunk = rows[start : start + _ROWS_PER_STATEMENT]
+    for start in range(0, len(rows), at_once):
+        chunk = rows[start : start + at_once]
         values = list(chain.from_iterable(chunk))
         if (cursor := execute(_with_marks(sql, len(chunk[0]), len(chunk)), values)).description:
             found += cursor.fetchall()
