@@ -6,6 +6,7 @@ from contextlib import closing, suppress
 from django.db import connection
 
 _FILL_AND_UNDO = """
+    PRAGMA wal_checkpoint;
     PRAGMA cache_size = 10;
     BEGIN IMMEDIATE;
     CREATE TABLE storage_padding (zeros BLOB);
@@ -17,7 +18,8 @@ _FILL_AND_UNDO = """
 def grow_to_full_size() -> None:
     """A commit that lengthens the file takes twice as long, as the file system must commit too.
 
-    The log goes when the last connection closes, so call this once another is open.
+    What migrations left in it is moved out now, and not during the first runs. The log goes when
+    the last connection closes, so call this once another is open.
     """
     with (
         suppress(sqlite3.OperationalError),  # a full disk or a busy database makes it only slower
