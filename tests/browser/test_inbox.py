@@ -141,3 +141,26 @@ def test_an_unknown_outcome_offers_three_ways(open_page, server, api, bank, butt
     page.get_by_label("Reason").fill("I looked.")
     page.get_by_role("button", name=button).click()
     assert (api.finished(run)["status"], len(bank.received[pay])) == (status, sends)
+
+
+def test_long_values_are_shown_whole_and_no_word_is_split(open_page, server, api):
+    values = {
+        "words": " ".join(f"<b>{n}</b>" for n in range(9000)),
+        "lines": "".join(f"line {n} & more\n" for n in range(4000)),
+        "unbroken": "é" * 40_001,
+        "rows": [{"n": n, "name": f"row {n}"} for n in range(600)],
+        "items": [f"item {n}" for n in range(1, 502)],
+    }
+    run = api.start(api.publish(flow(review("ask", show=list(values)))), values)
+    page = case_page(open_page, server, run)
+    blocks = page.locator("main .text:not(td *, li *)").all_text_contents()
+    for name, start, end in (("words", "<b>", "</b> "), ("lines", "line ", "\n")):
+        own = [block for block in blocks if block.startswith(start)]
+        assert "".join(own) == values[name] and own[0].endswith(end) and len(own) > 2
+    assert "".join(block for block in blocks if block.startswith("é")) == values["unbroken"]
+    names = page.locator(".value-table td:last-child").all_text_contents()
+    assert names == [row["name"] for row in values["rows"]]
+    last = page.locator("ol[start='501'] > li")
+    last.scroll_into_view_if_needed()
+    expect(last).to_be_in_viewport()
+    expect(last).to_have_text("item 501")

@@ -1,5 +1,8 @@
 """A value as labelled fields, lists and tables. All of it is escaped."""
 
+import re
+from collections.abc import Iterator
+
 from django.template.defaultfilters import filesizeformat
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
@@ -10,6 +13,9 @@ from agentrun_web.language.naming import label_of, plain_schema
 from agentrun_web.language.values import as_text, is_number
 
 _MOST_COLUMNS = 8
+_ROWS_PER_BLOCK = 250
+# It ends with the text, or else with a line, or else with a word.
+_BLOCK_OF_TEXT = re.compile(r".{1,20000}\Z|.{10000,20000}\n|.{10000,20000}\s|.{20000}", re.DOTALL)
 
 
 class Display:
@@ -35,9 +41,11 @@ class Display:
         text = as_text(value)
         shown = text[: max(self._characters_left, 200)]
         self._characters_left -= len(shown)
-        return format_html(
-            '<div class="text">{}</div>{}', shown, _rest(len(text) - len(shown), "characters")
-        )
+        blocks = [
+            format_html('<div class="text">{}</div>', block)
+            for block in _BLOCK_OF_TEXT.findall(shown)
+        ]
+        return _in_turn(blocks, _rest(len(text) - len(shown), "characters"))
 
     def _file(self, file: JsonObject) -> SafeString:
         size = filesizeformat(file["bytes"]) if is_number(file["bytes"]) else ""
@@ -82,9 +90,9 @@ class Display:
             )
         rest = _rest(len(items) - len(rows), "items")
         if not columns:
-            return format_html(
-                '<ol class="value-list">{}</ol>{}', format_html_join("", "<li>{}</li>", rows), rest
-            )
+            listed = '<ol class="value-list" start="{}">{}</ol>'
+            blocks = [format_html(listed, *block) for block in _blocks("<li>{}</li>", rows)]
+            return _in_turn(blocks, rest)
         titles = (
             (
                 "number" * is_number(items[0].get(key)),
@@ -92,12 +100,22 @@ class Display:
             )
             for key in columns
         )
-        return format_html(
-            '<table class="table value-table"><tr>{}</tr>{}</table>{}',
-            format_html_join("", '<th class="{}">{}</th>', titles),
-            format_html_join("", "<tr>{}</tr>", rows),
-            rest,
-        )
+        table = '<table class="table value-table"><tr>{}</tr>{}</table>'
+        heading = format_html_join("", '<th class="{}">{}</th>', titles)
+        blocks = [format_html(table, heading, block) for _, block in _blocks("<tr>{}</tr>", rows)]
+        return _in_turn(blocks, rest)
+
+
+def _blocks(row: str, rows: list[list[SafeString]]) -> Iterator[tuple[int, SafeString]]:
+    """Each with the number of its first row."""
+    for start in range(0, len(rows), _ROWS_PER_BLOCK):
+        yield start + 1, format_html_join("", row, rows[start : start + _ROWS_PER_BLOCK])
+
+
+def _in_turn(blocks: list[SafeString], rest: str) -> SafeString:
+    """A browser lays the later ones out only as they come near. All at once can take seconds."""
+    later = [f'<div class="later">{block}</div>' for block in blocks[1:]]
+    return SafeString("".join([*blocks[:1], *later, rest]))
 
 
 def _is_nested(value: Json) -> bool:
