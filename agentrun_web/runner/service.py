@@ -67,7 +67,7 @@ class Runner:
             write_ahead_log.grow_to_full_size()
         # Each full collection would otherwise go through all of Django, and stop every run for it.
         gc.freeze()
-        # A run in flight holds some 300 objects, which a middle collection would go through again.
+        # A run in flight holds some 200 objects, which a middle collection would go through again.
         gc.set_threshold(20_000, 50, 8)
         self._thread.start()
 
