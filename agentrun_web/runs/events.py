@@ -17,7 +17,6 @@ _EPOCH = datetime.fromtimestamp(0, UTC)
 _HEADER = ("run_id", "seq", "at_us", "type", "label", "path", "request", "digest", "hash")
 _COLUMNS = (*_HEADER, "parts", "payload")
 _LAST_SEQ = 2**31
-_KEYS_AT_ONCE = 200  # both ends of each run on a page
 _BYTES_PER_PORTION = 1_000_000  # WebSocket libraries often refuse over 1 MiB
 _AT = f"""
     WITH wanted (run_id, seq) AS (VALUES %rows)
@@ -163,7 +162,7 @@ def events_of_all(run_ids: Sequence[str]) -> list[Event]:
 
 def events_at(keys: Sequence[tuple[str, int]]) -> list[Event]:
     """Each key is a run's id and a `seq`."""
-    return _events(with_rows(_AT, list(dict.fromkeys(keys)), _KEYS_AT_ONCE))
+    return _events(with_rows(_AT, list(dict.fromkeys(keys)), len(keys))) if keys else []
 
 
 def event_at(run_id: str, seq: int) -> Event:

@@ -25,10 +25,10 @@ T = TypeVar("T")
 RUNS_PER_PORTION = 100
 _BYTES_PER_PORTION = 4_000_000
 # Not those that must wait, which are most: each row that is fetched gives up the GIL.
-_READY = """
+_READY = f"""
     WITH asked (id, token) AS (VALUES %rows)
     SELECT asked.id, CAST(token AS bigint) FROM asked LEFT JOIN runs_run run ON run.id = asked.id
-    WHERE run.id IS NULL OR run.status NOT IN ('queued', 'running')
+    WHERE run.id IS NULL OR run.status NOT IN {tuple(map(str, MOVING))}
         OR CAST(token AS bigint) <> coalesce(run.token_id, 0)
 """
 

@@ -1,6 +1,6 @@
 """Models made as unpickling makes them, for the few that every run needs.
 
-`Model.__init__` takes five times as long, on descriptors and on signals that nothing hears.
+`Model.__init__` spends its time on descriptors and on signals that nothing hears.
 """
 
 from collections.abc import Callable
